@@ -1,0 +1,1 @@
+"""Sideman: you play the chords, and it plays the melody."""

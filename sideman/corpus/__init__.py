@@ -1,0 +1,1 @@
+"""Named data sets and local folders of tunes: fetching, reading and splitting."""

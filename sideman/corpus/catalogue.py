@@ -1,0 +1,68 @@
+"""The public corpora that Sideman knows by name."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from sideman.corpus.pop909 import read_pop909
+from sideman.corpus.tunebooks import read_tunebooks
+from sideman.corpus.tunes import Skipped, Tune
+from sideman.corpus.weimar import read_weimar
+
+
+@dataclass(frozen=True)
+class Corpus:
+    name: str
+    style: str
+    repository: str
+    commit: str
+    patterns: tuple[str, ...]  # its data files; the first identifies a local copy
+    digest: str  # of those files' contents
+    read: Callable[[dict[str, bytes]], Iterator[Tune | Skipped]]
+    licence: str
+    credit: str
+
+    @property
+    def url(self) -> str:
+        return f"https://github.com/{self.repository}/archive/{self.commit}.zip"
+
+
+CORPORA = {
+    corpus.name: corpus
+    for corpus in (
+        Corpus(
+            name="weimar",
+            style="jazz",
+            repository="slSeanWU/jazz_transformer",
+            commit="eb77f0971e653d7208ed708f704b4d3d4b3eeff0",
+            patterns=("mcsv_melody/*.csv", "mcsv_beat/*.csv"),
+            digest="602faaa3b25a5c3ed3a6ff1ecaf58a69c8828d026a6ed83912f0ac89512d764f",
+            read=read_weimar,
+            licence="ODbL-1.0",
+            credit="Weimar Jazz Database, by the Jazzomat project "
+            "(Pfleiderer, Frieler, Abeßer, Zaddach and others)",
+        ),
+        Corpus(
+            name="nottingham",
+            style="folk",
+            repository="jukedeck/nottingham-dataset",
+            commit="0992bb6cd864f6d4b90d6663e08c0ef53ffaa08f",
+            patterns=("ABC_cleaned/*.abc",),
+            digest="62c35e8a54ee7fc1bf5f86db6bc56c63f50580405bda91dab3a4931ea70960d9",
+            read=read_tunebooks,
+            licence="GPL-3.0",
+            credit="Nottingham Music Database, collected by Eric Foxley and cleaned by Jukedeck",
+        ),
+        Corpus(
+            name="pop909",
+            style="pop",
+            repository="Dsqvival/hierarchical-structure-analysis",
+            commit="3a8d0d096e8dd2f62e38e48500bf0b230eeca585",
+            patterns=("POP909/*/finalized_chord.txt", "POP909/*/melody.txt", "POP909/*/tempo.txt"),
+            digest="63bee84fe8e0acaebe623feb69e358b86e46896c775a36a38f04b71d26e1a696",
+            read=read_pop909,
+            licence="MIT",
+            credit="POP909, by Music X Lab, aligned by Shuqi Dai and others; "
+            "the songs themselves are in copyright",
+        ),
+    )
+}

@@ -1,0 +1,14 @@
+"""Tunes from ABC files: the Nottingham collection, or anyone's own."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from sideman.corpus.tunes import Skipped, Tune, attempt
+from sideman.files import decode
+from sideman.formats.abc import read_tune, split_tunebook
+
+
+def read_tunebooks(files: dict[str, bytes]) -> Iterator[Tune | Skipped]:
+    for name, data in files.items():
+        for number, lines in enumerate(split_tunebook(decode(data)), 1):
+            yield attempt(f"{name.rpartition('/')[2]}, tune {number}", partial(read_tune, lines))

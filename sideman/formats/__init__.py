@@ -1,0 +1,1 @@
+"""Charts, ABC and MIDI files, in and out."""

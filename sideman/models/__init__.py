@@ -1,0 +1,1 @@
+"""PyTorch networks, and the one loop that trains them."""

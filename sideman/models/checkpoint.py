@@ -1,0 +1,60 @@
+"""Checkpoints: tensors in a safetensors file, with a record of how they were made."""
+
+import json
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+import safetensors
+import safetensors.torch
+from torch import Tensor
+
+from sideman.errors import SidemanError
+from sideman.files import write_atomically
+from sideman.models.recipe import Recipe
+from sideman.schema import Provenance, Record
+
+BEST, LATEST = "best.safetensors", "latest.safetensors"
+
+
+class Check(Record):
+    """Mean negative log-likelihoods, in nats an event, after some training."""
+
+    events: int
+    training: dict[str, float]
+    validation: dict[str, float]
+
+
+class Run(Record):
+    format: Literal[1] = 1
+    recipe: Recipe
+    data: list[Provenance]  # including what the starting weights saw
+    meters: list[str]  # of the training tunes, commonest first
+    inputs: str  # a digest of the tunes and starting weights, so that only the same run resumes
+    curve: list[Check] = []
+
+
+class Checkpoint(NamedTuple):
+    run: Run
+    tensors: dict[str, Tensor]
+
+    def save(self, path: Path) -> None:
+        tensors = {name: tensor.detach().cpu().clone() for name, tensor in self.tensors.items()}
+        write_atomically(path, safetensors.torch.save(tensors, {"run": self.run.model_dump_json()}))
+
+    def section(self, prefix: str) -> dict[str, Tensor]:
+        return {
+            name.removeprefix(prefix): tensor
+            for name, tensor in self.tensors.items()
+            if name.startswith(prefix)
+        }
+
+
+def load_checkpoint(path: Path) -> Checkpoint:
+    """Read a checkpoint file, or the best one in a run's folder."""
+    path = path / BEST if path.is_dir() else path
+    try:
+        with safetensors.safe_open(path, "pt") as file:
+            run = Run.checked(json.loads(file.metadata()["run"]), path)
+            return Checkpoint(run, {name: file.get_tensor(name) for name in file.keys()})  # noqa: SIM118
+    except (OSError, safetensors.SafetensorError, TypeError, KeyError, ValueError) as error:
+        raise SidemanError(f"{path} is not a Sideman checkpoint ({error})") from None

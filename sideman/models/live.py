@@ -1,0 +1,140 @@
+"""The live model: a recurrent core that runs ahead of time, and a head that takes the chord late."""
+
+from itertools import accumulate
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from sideman.models.recipe import LiveShape
+from sideman.music import features
+from sideman.music.events import LONGEST, PITCH_CLASSES, REST
+from sideman.music.features import DEGREES, INTERVALS, TONE_ROWS
+from sideman.music.memory import HINTS
+from sideman.music.pitch import LOWEST
+
+_PITCHES = range(LOWEST, REST + 1)
+
+
+class TokenSum(nn.Module):
+    """The sum of one embedding for each token."""
+
+    offsets: Tensor
+
+    def __init__(self, sizes: list[int], width: int) -> None:
+        super().__init__()
+        self.weight = nn.Parameter(torch.randn(sum(sizes), width) * 0.5 / len(sizes) ** 0.5)
+        offsets = torch.tensor([0, *accumulate(sizes[:-1])])
+        self.register_buffer("offsets", offsets, persistent=False)
+
+    def forward(self, tokens: Tensor) -> Tensor:
+        rows = tokens + self.offsets
+        if torch.onnx.is_in_onnx_export():  # a bag would be exported as a loop
+            return functional.embedding(rows, self.weight).sum(1)
+        return functional.embedding_bag(rows, self.weight, mode="sum")
+
+
+def _pick(scores: Tensor, classes: Tensor) -> Tensor:
+    return scores.gather(1, classes)
+
+
+def _hinted(logits: Tensor, hints: Tensor, gates: Tensor) -> Tensor:
+    """Add each hint's gate to the class it names. The last class stands for no hint."""
+    return logits.scatter_add(1, hints, gates)[:, :-1]
+
+
+class LiveModel(nn.Module):
+    """Apart from `core`, each method takes and gives one row for each event."""
+
+    intervals: Tensor
+    degrees: Tensor
+    durations: Tensor
+
+    def __init__(self, shape: LiveShape) -> None:
+        super().__init__()
+        width, hints = shape.width, len(HINTS)
+        self.dropout = nn.Dropout(shape.dropout)
+        self.head_dropout = nn.Dropout(shape.head_dropout)
+        self.core_tokens = TokenSum(list(features.CORE_TOKENS.values()), width)
+        between = shape.dropout if shape.layers > 1 else 0
+        self.lstm = nn.LSTM(width, width, shape.layers, batch_first=True, dropout=between)
+        self.project = nn.Linear(width, width)
+        self.head_tokens = TokenSum(list(features.HEAD_TOKENS.values()), width)
+        self.head_tones = nn.Linear(TONE_ROWS * 12, width, bias=False)
+        self.head_layer = nn.Linear(width, width)
+        self._pitch_terms = [PITCH_CLASSES + 1, INTERVALS, DEGREES, hints, TONE_ROWS]
+        self.pitch_out = nn.Linear(width, sum(self._pitch_terms))
+        self.chosen_tokens = TokenSum([INTERVALS, DEGREES, *[2] * hints], width)
+        self.duration_layer = nn.Linear(width, width)
+        self._duration_terms = [LONGEST + 1, LONGEST, hints + 1]
+        self.duration_out = nn.Linear(width, sum(self._duration_terms))
+        # For each last pitch, and each root: the class of every candidate pitch (and a spare).
+        tables = {
+            "intervals": [
+                [features.interval_class(pitch, last) for pitch in (*_PITCHES, REST)]
+                for last in _PITCHES
+            ],
+            "degrees": [
+                [features.degree_class(pitch, root) for pitch in (*_PITCHES, REST)]
+                for root in range(12)
+            ],
+            "durations": list(range(1, LONGEST + 2)),
+        }
+        for name, table in tables.items():
+            self.register_buffer(name, torch.tensor(table), persistent=False)
+
+    def core(self, tokens: Tensor) -> Tensor:
+        """From [sequence, event, token], each event's context."""
+        embedded = self.dropout(self.core_tokens(tokens.flatten(0, 1)))
+        remembered, _ = self.lstm(embedded.unflatten(0, tokens.shape[:2]))
+        return self.context(embedded, remembered.flatten(0, 1))
+
+    def context(self, embedded: Tensor, remembered: Tensor) -> Tensor:
+        context: Tensor = embedded + self.project(self.dropout(remembered))
+        return context
+
+    def pitch(self, context: Tensor, codes: Tensor, tones: Tensor) -> tuple[Tensor, Tensor]:
+        """Pitch logits, and the hidden layer from which `duration` goes on."""
+        levels = torch.log(tones + 0.03) * 0.3 + 0.6
+        heard = self.head_tokens(codes[:, : len(features.HEAD_TOKENS)])
+        mixed = context + heard + self.head_tones(levels.flatten(1))
+        hidden = mixed + self.head_layer(self.head_dropout(mixed.relu()))
+        terms = self.pitch_out(self.head_dropout(hidden.relu())).float()
+        absolute, interval, degree, gates, tone_gates = terms.split(self._pitch_terms, 1)
+        degree = degree + functional.pad((tone_gates[:, :, None] * levels).sum(1), (0, 1))
+        intervals, degrees = self._classes(codes)
+        logits = absolute + _pick(interval, intervals) + _pick(degree, degrees)
+        return _hinted(logits, codes[:, features.HINT_PITCHES], gates), hidden
+
+    def duration(self, hidden: Tensor, codes: Tensor, pitch: Tensor) -> Tensor:
+        """Duration logits, given each event's pitch class in a column."""
+        intervals, degrees = self._classes(codes)
+        followed = (codes[:, features.HINT_PITCHES] == pitch).long()
+        chosen = torch.cat((_pick(intervals, pitch), _pick(degrees, pitch), followed), 1)
+        mixed = hidden + self.chosen_tokens(chosen)
+        hidden = mixed + self.duration_layer(self.head_dropout(mixed.relu()))
+        terms = self.duration_out(self.head_dropout(hidden.relu())).float()
+        length, ending, gates = terms.split(self._duration_terms, 1)
+        # Scoring where in the bar a note would end is what keeps the line on the grid.
+        position, bar = codes[:, features.POSITION, None], codes[:, features.BAR_TICKS, None]
+        ends = ((position + self.durations) % bar).clamp(max=LONGEST - 1)
+        return _hinted(length + _pick(ending, ends), codes[:, features.HINT_DURATIONS], gates)
+
+    def _classes(self, codes: Tensor) -> tuple[Tensor, Tensor]:
+        return (
+            self.intervals.index_select(0, codes[:, features.LAST_PITCH]),
+            self.degrees.index_select(0, codes[:, features.ROOT]),
+        )
+
+    def logits(self, batch: dict[str, Tensor]) -> dict[str, Tensor]:
+        codes, tones = batch["codes"].flatten(0, 1), batch["tones"].flatten(0, 1)
+        pitch, hidden = self.pitch(self.core(batch["tokens"]), codes, tones)
+        duration = self.duration(hidden, codes, batch["pitch"].reshape(-1, 1))
+        return {"pitch": pitch, "duration": duration}
+
+    def forward(self, batch: dict[str, Tensor]) -> dict[str, Tensor]:
+        """Each event's negative log-likelihood, in nats."""
+        return {
+            name: functional.cross_entropy(logits, batch[name].flatten(), reduction="none")
+            for name, logits in self.logits(batch).items()
+        }

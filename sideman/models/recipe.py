@@ -1,0 +1,52 @@
+"""Recipes: all that decides a training run, as TOML."""
+
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field, PositiveFloat, PositiveInt
+
+from sideman.errors import SidemanError
+from sideman.files import read_toml
+from sideman.schema import Record
+
+RECIPES = Path(__file__).with_name("recipes")
+STYLES = ("jazz", "folk", "pop")  # in the order of the live model's style embedding
+
+
+class LiveShape(Record):
+    family: Literal["live"] = "live"
+    width: int = Field(default=160, ge=8, le=1024)
+    layers: int = Field(default=2, ge=1, le=4)
+    dropout: float = Field(default=0.25, ge=0, lt=1)
+    head_dropout: float = Field(default=0.1, ge=0, lt=1)
+
+
+class TwinShape(Record):
+    family: Literal["twin"] = "twin"
+    flags: str = Field(default="CNIB", pattern="^C?N?I?B?$")
+
+
+class Recipe(Record):
+    network: LiveShape | TwinShape = Field(default=LiveShape(), discriminator="family")
+    style: Literal["jazz", "folk", "pop"] = "folk"  # of the bundle, and of a user's own tunes
+    data: dict[str, PositiveFloat] = {}  # each corpus's share of the batches
+    meter: str | None = None  # use only tunes in this meter
+    events: PositiveInt = 1_000_000  # the budget
+    window: PositiveInt = 64
+    batch: PositiveInt = 32
+    learning_rate: PositiveFloat = 2e-3
+    anneal: bool = True  # warm up, then fall to nothing; otherwise constant
+    amsgrad: bool = False
+    weight_decay: float = Field(default=0.1, ge=0)
+    check_every: PositiveInt = 100_000  # events between validations, each with a checkpoint
+    patience: PositiveInt = 10  # checks with no gain before stopping
+    seed: int = Field(default=0, ge=0)
+
+
+def load_recipe(name: str) -> Recipe:
+    """A shipped recipe by name, or any by path."""
+    shipped = {path.stem: path for path in sorted(RECIPES.glob("*.toml"))}
+    path = shipped.get(name, Path(name))
+    if not path.is_file():
+        raise SidemanError(f"{name} is not a TOML file or a recipe ({', '.join(shipped)})")
+    return Recipe.checked(read_toml(path), path)

@@ -1,0 +1,49 @@
+"""From a recipe and data to a trained checkpoint."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+import torch
+
+from sideman.corpus.dataset import Dataset
+from sideman.models.checkpoint import Checkpoint, Run
+from sideman.models.course import Course, TuneCourse
+from sideman.models.families import build
+from sideman.models.loop import Progress, Trainer
+from sideman.models.recipe import Recipe
+from sideman.schema import Provenance
+
+
+def train(
+    recipe: Recipe,
+    datasets: Sequence[Dataset],
+    folder: Path,
+    start: Checkpoint | None = None,
+    progress: Progress = lambda events, check: None,
+    course: Course | None = None,
+) -> Checkpoint:
+    """Train in `folder`, from scratch or from `start`. The same call resumes a stopped run."""
+    course = course or TuneCourse(recipe, datasets)
+    torch.manual_seed(recipe.seed)
+    torch.set_flush_denormal(True)
+    network = build(recipe.network, start.tensors if start else None)
+    seen = [*(start.run.data if start else ()), *map(_provenance, datasets)]
+    meters = Counter(
+        str(sheet.meters[-1]) for data in datasets for sheet in data.sheets("train", recipe.meter)
+    )
+    inputs = course.digest + (start.run.model_dump_json() if start else "")
+    run = Run(
+        recipe=recipe,
+        data=list(dict.fromkeys(seen)),
+        meters=[meter for meter, _ in meters.most_common()],
+        inputs=hashlib.sha256(inputs.encode()).hexdigest(),
+    )
+    return Trainer(network, course, run, folder).train(progress)
+
+
+def _provenance(data: Dataset) -> Provenance:
+    if data.corpus:
+        return Provenance(name=data.name, licence=data.corpus.licence, credit=data.corpus.credit)
+    return Provenance(name=data.name, licence="unstated", credit="the trainer's own tunes")

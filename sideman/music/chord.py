@@ -1,0 +1,101 @@
+"""Chords as sets of pitch classes over a root, and the table that names them."""
+
+from collections.abc import Iterable
+from functools import cache
+from typing import NamedTuple
+
+from sideman.music.pitch import CLASS_NAMES
+
+
+def mask_of(pitches: Iterable[int]) -> int:
+    """Twelve bits, one for each pitch class present."""
+    return sum(1 << pitch_class for pitch_class in {pitch % 12 for pitch in pitches})
+
+
+def classes_of(mask: int) -> list[int]:
+    return [pitch_class for pitch_class in range(12) if mask >> pitch_class & 1]
+
+
+def rotate(mask: int, steps: int) -> int:
+    """The mask transposed up by `steps` semitones."""
+    steps %= 12
+    return (mask << steps | mask >> 12 - steps) & 0xFFF
+
+
+# Commonest first: the order breaks ties when a voicing could be either of two chords.
+QUALITIES = {
+    suffix: mask_of(intervals)
+    for suffix, intervals in {
+        "": (0, 4, 7),
+        "m": (0, 3, 7),
+        "7": (0, 4, 7, 10),
+        "m7": (0, 3, 7, 10),
+        "maj7": (0, 4, 7, 11),
+        "m7b5": (0, 3, 6, 10),
+        "dim": (0, 3, 6),
+        "dim7": (0, 3, 6, 9),
+        "sus4": (0, 5, 7),
+        "sus2": (0, 2, 7),
+        "6": (0, 4, 7, 9),
+        "m6": (0, 3, 7, 9),
+        "7sus4": (0, 5, 7, 10),
+        "aug": (0, 4, 8),
+        "add9": (0, 2, 4, 7),
+        "madd9": (0, 2, 3, 7),
+        "9": (0, 2, 4, 7, 10),
+        "m9": (0, 2, 3, 7, 10),
+        "maj9": (0, 2, 4, 7, 11),
+        "6/9": (0, 2, 4, 7, 9),
+        "7b9": (0, 1, 4, 7, 10),
+        "7#9": (0, 3, 4, 7, 10),
+        "7#5": (0, 4, 8, 10),
+        "7b5": (0, 4, 6, 10),
+        "mMaj7": (0, 3, 7, 11),
+        "9sus4": (0, 2, 5, 7, 10),
+        "13": (0, 2, 4, 7, 9, 10),
+        "m11": (0, 2, 3, 5, 7, 10),
+        "m6/9": (0, 2, 3, 7, 9),
+        "7#11": (0, 4, 6, 7, 10),
+        "maj7#11": (0, 4, 6, 7, 11),
+        "maj7#5": (0, 4, 8, 11),
+        "7alt": (0, 1, 3, 4, 8, 10),
+        "5": (0, 7),
+    }.items()
+}
+_ADDITIONS = ("", "b9", "9", "#9", "3", "11", "#11", "5", "b13", "13", "b7", "#7")
+
+
+@cache
+def _suffix(shape: int) -> str:
+    """The largest named quality inside the shape, with whatever else sounds in brackets."""
+    inside = [(suffix, mask) for suffix, mask in QUALITIES.items() if mask & shape == mask]
+    suffix, mask = max(inside, key=lambda row: row[1].bit_count(), default=("1", 1))
+    added = ",".join(f"add{_ADDITIONS[step]}" for step in classes_of(shape & ~mask))
+    return f"{suffix}({added})" if added else suffix
+
+
+class Chord(NamedTuple):
+    root: int  # pitch class
+    shape: int  # mask of the intervals above the root
+    bass: int  # pitch class: the root, unless this is a slash chord
+
+    @property
+    def tones(self) -> int:
+        """Mask of the chord's pitch classes. A foreign bass note is not one of them."""
+        return rotate(self.shape, self.root)
+
+    @property
+    def pitch_classes(self) -> list[int]:
+        return classes_of(self.tones)
+
+    @property
+    def symbol(self) -> str:
+        slash = "" if self.bass == self.root else f"/{CLASS_NAMES[self.bass]}"
+        return CLASS_NAMES[self.root] + _suffix(self.shape) + slash
+
+    def has(self, pitch: int) -> bool:
+        return bool(self.shape >> (pitch - self.root) % 12 & 1)
+
+    def voicing(self) -> list[int]:
+        """A block chord: the bass in the octave below C3, the tones in the octave above."""
+        return [36 + self.bass, *(48 + tone for tone in self.pitch_classes)]

@@ -1,0 +1,78 @@
+"""A melody as models see it: notes and rests end to end, each with its place and harmony."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from sideman.music.chord import Chord
+from sideman.music.meter import WHOLE, Meter
+from sideman.music.pitch import HIGHEST, LOWEST
+from sideman.music.sheet import LeadSheet
+
+REST = HIGHEST + 1  # so that `pitch - LOWEST` indexes the 88 keys, then the rest
+PITCH_CLASSES = REST - LOWEST + 1
+LONGEST = WHOLE * 3 // 2  # ticks; the longest event
+
+
+class Event(NamedTuple):
+    pitch: int  # a MIDI number or REST
+    duration: int  # 1 to LONGEST
+
+
+class Place(NamedTuple):
+    """What is known of an event's onset well before it comes."""
+
+    meter: Meter
+    bar: int  # 0 is the first bar of the form
+    position: int  # ticks into the bar
+    tempo: float | None
+
+
+class Harmony(NamedTuple):
+    """What may be known only as the onset comes."""
+
+    chord: Chord | None
+    coming: Chord | None = None  # the next chord, if it is known
+    ticks_left: int = 0  # until the next chord
+
+
+class Step(NamedTuple):
+    place: Place
+    harmony: Harmony
+    event: Event
+
+
+def place_in(sheet: LeadSheet, tick: int, tempo: float | None) -> Place:
+    bar = sheet.bar_at(tick)
+    return Place(sheet.meters[bar], bar - sheet.pickup_bars, tick - sheet.bar_lines[bar], tempo)
+
+
+def harmony_in(sheet: LeadSheet, tick: int) -> Harmony:
+    index = sheet.changes_up_to(tick)
+    chord = sheet.changes[index - 1].chord if index else None
+    if index == len(sheet.changes):
+        return Harmony(chord)
+    onset, coming = sheet.changes[index]
+    return Harmony(chord, coming, onset - tick)
+
+
+def steps_of(sheet: LeadSheet) -> Iterator[Step]:
+    """The sheet's melody, event by event.
+
+    A note longer than LONGEST is cut there. A longer silence loses whole bars from its start, so
+    that a model never learns to sit out an introduction, and one rest never follows another.
+    """
+
+    def step(tick: int, event: Event) -> Step:
+        return Step(place_in(sheet, tick, sheet.tempo), harmony_in(sheet, tick), event)
+
+    tick = 0
+    for note in sheet.notes:
+        if not LOWEST <= note.pitch <= HIGHEST:
+            continue
+        while note.onset - tick > LONGEST:
+            tick += min(sheet.meters[sheet.bar_at(tick)].ticks, LONGEST)
+        if tick < note.onset:
+            yield step(tick, Event(REST, note.onset - tick))
+        duration = min(note.duration, LONGEST)
+        yield step(note.onset, Event(note.pitch, duration))
+        tick = note.onset + duration

@@ -1,0 +1,69 @@
+"""The lead sheet: one melody and its chords, with repeats played out."""
+
+from bisect import bisect_right
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate
+from typing import NamedTuple
+
+from sideman.music.chord import Chord
+from sideman.music.meter import Meter
+
+MOST_BARS = 10_000
+
+
+class Note(NamedTuple):
+    onset: int
+    duration: int
+    pitch: int
+
+    @property
+    def end(self) -> int:
+        return self.onset + self.duration
+
+
+class Change(NamedTuple):
+    onset: int
+    chord: Chord | None  # None is N.C.
+
+
+def changes_of(chords: Iterable[tuple[int, Chord | None]]) -> tuple[Change, ...]:
+    """Only the real changes among chords given in time order."""
+    changes: list[Change] = []
+    for onset, chord in dict(chords).items():
+        if chord != (changes[-1].chord if changes else None):
+            changes.append(Change(onset, chord))
+    return tuple(changes)
+
+
+@dataclass(frozen=True)
+class LeadSheet:
+    """Tick 0 is a bar line: a pickup is padded with silence. A chart is a sheet with no notes."""
+
+    meters: tuple[Meter, ...]  # one for each bar
+    changes: tuple[Change, ...]
+    notes: tuple[Note, ...] = ()  # in order, never overlapping
+    title: str = ""
+    tempo: float | None = None  # quarter notes a minute
+    pickup_bars: int = 0  # bars before the first bar of the form
+
+    @cached_property
+    def bar_lines(self) -> list[int]:
+        """The start of each bar, then the end of the last."""
+        return list(accumulate((meter.ticks for meter in self.meters), initial=0))
+
+    @property
+    def length(self) -> int:
+        return self.bar_lines[-1]
+
+    def bar_at(self, tick: int) -> int:
+        return min(bisect_right(self.bar_lines, tick), len(self.meters)) - 1
+
+    def changes_up_to(self, tick: int) -> int:
+        """How many changes have come by `tick`, which is also the index of the next."""
+        return bisect_right(self.changes, tick, key=lambda change: change.onset)
+
+    def chord_at(self, tick: int) -> Chord | None:
+        index = self.changes_up_to(tick)
+        return self.changes[index - 1].chord if index else None
