@@ -1,1 +1,23 @@
 """Sideman: you play the chords, and it plays the melody."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from sideman.errors import SidemanError
+
+if TYPE_CHECKING:
+    from sideman.api.files import chords, convert
+    from sideman.api.live import demo, play
+    from sideman.api.offline import solo
+    from sideman.api.training import train
+
+__all__ = ["SidemanError", "chords", "convert", "demo", "play", "solo", "train"]
+_HOMES = {"chords": "files", "convert": "files", "demo": "live", "play": "live"}
+_HOMES |= {"solo": "offline", "train": "training"}
+
+
+def __getattr__(name: str) -> Any:
+    """Each job is imported when it is first asked for, so that none pays for the others."""
+    if name not in _HOMES:
+        raise AttributeError(f"module 'sideman' has no attribute {name!r}")
+    return getattr(import_module(f"sideman.api.{_HOMES[name]}"), name)

@@ -1,5 +1,19 @@
 """The one exception that users are meant to read."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class SidemanError(Exception):
     """Bad input or a missing resource. The message names the cause and, if it can, the cure."""
+
+
+@contextmanager
+def needs_extra(extra: str, purpose: str) -> Iterator[None]:
+    """Around imports that the plain install cannot make."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise SidemanError(
+            f"{purpose} needs {error.name}: in Sideman's folder, run pip install '.[{extra}]'"
+        ) from error

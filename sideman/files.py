@@ -42,3 +42,13 @@ def read_toml(path: Path) -> dict[str, Any]:
         return tomllib.loads(decode(read_bytes(path, MEGABYTE)))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise SidemanError(f"{path}: {error}") from None
+
+
+def check_output(path: Path, *inputs: Path | None) -> None:
+    """Refuse, before any work is done, an output that cannot be written or that is an input."""
+    if path.is_dir() or not path.parent.is_dir() or not os.access(path.parent, os.W_OK):
+        raise SidemanError(
+            f"cannot write {path}: it must be a file in a folder that can be written"
+        )
+    if path.exists() and any(each and each.exists() and each.samefile(path) for each in inputs):
+        raise SidemanError(f"{path} is the input: choose another name for the output")

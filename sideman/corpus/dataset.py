@@ -6,9 +6,9 @@ from pathlib import Path
 
 from sideman.corpus.catalogue import CORPORA, Corpus
 from sideman.corpus.fetch import fetch
+from sideman.corpus.own import read_own_tunes
 from sideman.corpus.source import Source
 from sideman.corpus.splits import Split, split_tunes
-from sideman.corpus.tunebooks import read_tunebooks
 from sideman.corpus.tunes import Skipped, Tune
 from sideman.errors import SidemanError
 from sideman.music.meter import Meter
@@ -33,7 +33,7 @@ class Dataset:
         return [sheet for sheet in sheets if not meter or set(sheet.meters) == {Meter.parse(meter)}]
 
 
-def load_dataset(data: str) -> Dataset:
+def load_dataset(data: str, track: str | None = None) -> Dataset:
     """Read a corpus by name, or a zip, folder or file. A copy of a corpus is known by its layout."""
     path = Path(data)
     if data in CORPORA and not path.exists():
@@ -45,7 +45,7 @@ def load_dataset(data: str) -> Dataset:
     if corpus:
         results = list(corpus.read(source.read(*corpus.patterns)))
     else:
-        results = list(read_tunebooks(source.read("*.[aA][bB][cC]")))
+        results = list(read_own_tunes(source, track))
     return Dataset(
         corpus.name if corpus else path.resolve().stem,
         corpus,

@@ -3,8 +3,9 @@
 import hashlib
 import zipfile
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
+from functools import partial
 from pathlib import Path, PurePosixPath
 
 from sideman.errors import SidemanError
@@ -12,11 +13,14 @@ from sideman.files import MEGABYTE, read_bytes
 
 LARGEST_FILE = 20 * MEGABYTE
 LARGEST_TOTAL = 500 * MEGABYTE  # of the files that are read, unpacked
+_LIMITS = f"the limits are {LARGEST_FILE // MEGABYTE} MB a file and {LARGEST_TOTAL // MEGABYTE} MB in all, unpacked"
+_ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError)
 
 
 class Source:
     def __init__(self, path: Path) -> None:
         self.path = path
+        self._unpacked = 0  # by `each`
         self._zipped = path.suffix.lower() == ".zip" and not path.is_dir()
         self._root = path if path.is_dir() else path.parent
         if self._zipped:
@@ -44,14 +48,25 @@ class Source:
         names = self.names(*patterns)
         sizes = [self._sizes[name] for name in names]
         if sum(sizes) > LARGEST_TOTAL or max(sizes, default=0) > LARGEST_FILE:
-            raise SidemanError(
-                f"{self.path} is too large: the limits are {LARGEST_FILE // MEGABYTE} MB "
-                f"a file and {LARGEST_TOTAL // MEGABYTE} MB in all, unpacked"
-            )
-        if not self._zipped:
-            return {name: read_bytes(self._root / name, LARGEST_FILE) for name in names}
-        with self._archive() as archive:
-            return {name: archive.read(name) for name in names}
+            raise SidemanError(f"{self.path} is too large: {_LIMITS}")
+        wanted = set(names)
+        return {name: read() for name, read in self.each() if name in wanted}
+
+    def each(self) -> Iterator[tuple[str, Callable[[], bytes]]]:
+        """Every file's name, and a call that reads it, so that each can fail by itself."""
+        self._unpacked = 0
+        with self._archive() if self._zipped else nullcontext() as archive:
+            for name in self._sizes:
+                yield name, partial(self._read_one, archive, name)
+
+    def _read_one(self, archive: zipfile.ZipFile | None, name: str) -> bytes:
+        self._unpacked += self._sizes[name] * (self._sizes[name] <= LARGEST_FILE)
+        if self._sizes[name] > LARGEST_FILE or self._unpacked > LARGEST_TOTAL:
+            raise SidemanError(f"too large: {_LIMITS}")
+        try:
+            return archive.read(name) if archive else read_bytes(self._root / name, LARGEST_FILE)
+        except (OSError, *_ZIP_ERRORS) as error:
+            raise SidemanError(f"cannot be read ({error})") from error
 
     def digest(self, *patterns: str) -> str:
         """SHA-256 over the matching files' contents, however they are named and packed."""
@@ -63,5 +78,5 @@ class Source:
         try:
             with zipfile.ZipFile(self.path) as archive:
                 yield archive
-        except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+        except _ZIP_ERRORS as error:
             raise SidemanError(f"{self.path} is not a readable zip: {error}") from error

@@ -11,6 +11,7 @@ from sideman.corpus.tunes import Tune
 Split = Literal["train", "validation", "test"]
 SPLITS: tuple[Split, ...] = ("train", "validation", "test")
 _RUN = 12  # intervals
+_FEWEST_HELD_OUT = 3
 _SAME_TUNE = 0.25  # share of runs
 
 
@@ -24,12 +25,22 @@ def split_tunes(tunes: Iterable[Tune]) -> dict[Split, list[Tune]]:
     splits: dict[Split, list[Tune]] = {split: [] for split in SPLITS}
     for split, tune, runs in drawn:
         splits["train" if len(runs & known) > _SAME_TUNE * len(runs) else split].append(tune)
+    training = sorted(splits["train"], key=_lot)
+    wanted = min(len(drawn) // 5, _FEWEST_HELD_OUT) or int(len(drawn) > 1)
+    # A few tunes may draw no lot for validation, or all be alike.
+    while len(splits["validation"]) < wanted and len(training) > 1:
+        splits["validation"].append(tune := training.pop())
+        splits["train"].remove(tune)
     return splits
 
 
-def _drawn(tune: Tune) -> Split:
+def _lot(tune: Tune) -> int:
     title = re.sub(r"\(.*?\)|\bthe\b|[\W_]", "", tune.sheet.title.casefold()) or tune.name
-    tenth = int.from_bytes(hashlib.sha256(title.encode()).digest()[:8]) % 10
+    return int.from_bytes(hashlib.sha256(title.encode()).digest()[:8])
+
+
+def _drawn(tune: Tune) -> Split:
+    tenth = _lot(tune) % 10
     return "test" if tenth == 0 else "validation" if tenth == 1 else "train"
 
 

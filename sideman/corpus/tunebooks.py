@@ -8,7 +8,9 @@ from sideman.files import decode
 from sideman.formats.abc import read_tune, split_tunebook
 
 
-def read_tunebooks(files: dict[str, bytes]) -> Iterator[Tune | Skipped]:
+def read_tunebooks(files: dict[str, bytes], repeats: bool = True) -> Iterator[Tune | Skipped]:
     for name, data in files.items():
         for number, lines in enumerate(split_tunebook(decode(data)), 1):
-            yield attempt(f"{name.rpartition('/')[2]}, tune {number}", partial(read_tune, lines))
+            yield attempt(
+                f"{name.rpartition('/')[2]}, tune {number}", partial(read_tune, lines, repeats)
+            )

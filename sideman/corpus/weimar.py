@@ -15,6 +15,7 @@ from sideman.errors import SidemanError
 from sideman.files import decode
 from sideman.music.chord import Chord
 from sideman.music.meter import EIGHTH, QUARTER, Meter
+from sideman.music.quantise import even_grid, quantise
 from sideman.music.sheet import LeadSheet, Note, changes_of
 from sideman.music.symbols import parse_chord
 
@@ -22,10 +23,7 @@ Row = dict[str, str]
 
 # Ways to divide a beat, plainest first, each as {tick: where in the beat players put it}.
 # Eighths are written straight, however they were swung; the soloist's feel swings them again.
-_GRIDS = [{0: 0.0, EIGHTH: 0.6}] + [
-    {tick: tick / QUARTER for tick in range(0, QUARTER, QUARTER // parts)}
-    for parts in (3, 4, 6, 8, 12)
-]
+_GRIDS = [[{0: 0.0, EIGHTH: 0.6}], *([even_grid(QUARTER, parts)] for parts in (3, 4, 6, 8, 12))]
 _SLACK_BEATS, _SLACK_SECONDS = 0.105, 0.06  # a note may move by the larger of these
 
 
@@ -66,11 +64,12 @@ def transcribe(name: str, solo: bytes, track: bytes) -> tuple[LeadSheet, list[Pe
     first = int(beats[0]["beat"]) - 1
     ticks = {(row["bar"], row["beat"]): (first + at) * QUARTER for at, row in enumerate(beats)}
     beat_seconds = median(float(beat["duration"]) for beat in beats)
+    slack = max(_SLACK_BEATS, _SLACK_SECONDS / beat_seconds)
     placed: dict[int, Row] = {}
     for beat, group in groupby(rows, key=lambda row: (row["bar"], row["beat"])):
         inside = list(group)
         places = [(int(row["tatum"]) - 1) / int(row["division"]) for row in inside]
-        for tick, row in zip(_quantise(places, beat_seconds), inside, strict=True):
+        for tick, row in zip(quantise(places, _GRIDS, slack), inside, strict=True):
             placed[ticks[beat] + tick] = row
     performed = _perform(placed, [float(beat["onset"]) for beat in beats], first * QUARTER)
     changes = changes_of(zip(ticks.values(), (_chord(row["chord"]) for row in beats), strict=True))
@@ -78,17 +77,6 @@ def transcribe(name: str, solo: bytes, track: bytes) -> tuple[LeadSheet, list[Pe
     notes = tuple(each.note for each in performed)
     pickup_bars = 1 - int(bars[0]["bar"])
     return LeadSheet(meters, changes, notes, title, 60 / beat_seconds, pickup_bars), performed
-
-
-def _quantise(places: list[float], beat_seconds: float) -> list[int]:
-    """Ticks for one beat's notes, on the plainest grid that keeps them apart and nearly in place."""
-    slack = max(_SLACK_BEATS, _SLACK_SECONDS / beat_seconds)
-    for grid in _GRIDS:
-        nearest = [min((abs(at - place), tick) for tick, at in grid.items()) for place in places]
-        ticks = [tick for _, tick in nearest]
-        if len(set(ticks)) == len(ticks) and max(nearest)[0] <= slack:
-            break
-    return ticks
 
 
 def _perform(placed: dict[int, Row], beat_times: list[float], first: int) -> list[Performed]:

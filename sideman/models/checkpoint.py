@@ -11,6 +11,7 @@ from torch import Tensor
 from sideman.errors import SidemanError
 from sideman.files import write_atomically
 from sideman.models.recipe import Recipe
+from sideman.music.feel import Feel
 from sideman.schema import Provenance, Record
 
 BEST, LATEST = "best.safetensors", "latest.safetensors"
@@ -30,7 +31,9 @@ class Run(Record):
     data: list[Provenance]  # including what the starting weights saw
     meters: list[str]  # of the training tunes, commonest first
     inputs: str  # a digest of the tunes and starting weights, so that only the same run resumes
+    feel: Feel = Feel()
     curve: list[Check] = []
+    kept: dict[str, float] = {}  # validation losses of the best weights so far
 
 
 class Checkpoint(NamedTuple):

@@ -7,12 +7,14 @@ from typing import Protocol
 import numpy as np
 
 from sideman.corpus.dataset import Dataset
+from sideman.corpus.rebar import rebarred
 from sideman.errors import SidemanError
 from sideman.models.families import FAMILIES
-from sideman.models.recipe import STYLES, Recipe
+from sideman.models.recipe import Recipe
 from sideman.models.windows import KEYS, Arrays, cut, join
 from sideman.music.events import steps_of
 from sideman.music.sheet import LeadSheet
+from sideman.music.styles import STYLES
 
 
 class Course(Protocol):
@@ -51,6 +53,7 @@ class TuneCourse:
             training = data.sheets("train", recipe.meter)
             if not training:
                 raise SidemanError(f"{data.name} has too few tunes with both melody and chords")
+            training += rebarred(training, recipe.rebar)
             self._streams.append(join(encode_sheets(recipe, training, style)))
             if style == recipe.style or recipe.style not in styles:
                 sheets = data.sheets("validation", recipe.meter)

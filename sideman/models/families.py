@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from sideman.errors import SidemanError
 from sideman.models import live_data, twin_data
 from sideman.models.live import LiveModel
-from sideman.models.recipe import LiveShape, TwinShape
+from sideman.models.recipe import EarShape, LiveShape, Shape
 from sideman.models.twin import TwinModel
 from sideman.models.windows import Arrays
 from sideman.music.events import Step
@@ -22,26 +22,17 @@ class Family(NamedTuple):
     encode: Callable[[Iterable[Step], int], Arrays]
     transpose: Callable[[Arrays, NDArray[np.int64]], None]
     hide_coming_chord: Callable[[Arrays, NDArray[np.bool_]], None] | None
-    parts: dict[str, tuple[str, ...]]  # the prefix of each part that stops by itself; its losses
 
 
 FAMILIES = {
-    "live": Family(
-        live_data.encode,
-        live_data.transpose,
-        live_data.hide_coming_chord,
-        {"": ("pitch", "duration")},
-    ),
-    "twin": Family(
-        twin_data.encode,
-        twin_data.transpose,
-        None,
-        {"pitch.": ("pitch",), "duration.": ("duration",)},
-    ),
+    "live": Family(live_data.encode, live_data.transpose, live_data.hide_coming_chord),
+    "twin": Family(twin_data.encode, twin_data.transpose, None),
 }
 
 
-def build(shape: LiveShape | TwinShape, weights: dict[str, torch.Tensor] | None = None) -> Network:
+def build(shape: Shape, weights: dict[str, torch.Tensor] | None = None) -> Network:
+    if isinstance(shape, EarShape):
+        raise SidemanError("the ear plays no melody: `sideman study follower` trains it")
     network = LiveModel(shape) if isinstance(shape, LiveShape) else TwinModel(shape)
     if weights is not None:
         try:

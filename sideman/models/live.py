@@ -1,6 +1,7 @@
 """The live model: a recurrent core that runs ahead of time, and a head that takes the chord late."""
 
 from itertools import accumulate
+from typing import ClassVar
 
 import torch
 from torch import Tensor, nn
@@ -17,12 +18,13 @@ _PITCHES = range(LOWEST, REST + 1)
 
 
 class TokenSum(nn.Module):
-    """The sum of one embedding for each token."""
+    """The sum of one embedding for each token. In training, each token may be left out."""
 
     offsets: Tensor
 
-    def __init__(self, sizes: list[int], width: int) -> None:
+    def __init__(self, sizes: list[int], width: int, dropout: float = 0) -> None:
         super().__init__()
+        self.dropout = dropout
         self.weight = nn.Parameter(torch.randn(sum(sizes), width) * 0.5 / len(sizes) ** 0.5)
         offsets = torch.tensor([0, *accumulate(sizes[:-1])])
         self.register_buffer("offsets", offsets, persistent=False)
@@ -31,7 +33,8 @@ class TokenSum(nn.Module):
         rows = tokens + self.offsets
         if torch.onnx.is_in_onnx_export():  # a bag would be exported as a loop
             return functional.embedding(rows, self.weight).sum(1)
-        return functional.embedding_bag(rows, self.weight, mode="sum")
+        kept = functional.dropout(self.weight.new_ones(rows.shape), self.dropout, self.training)
+        return functional.embedding_bag(rows, self.weight, mode="sum", per_sample_weights=kept)
 
 
 def _pick(scores: Tensor, classes: Tensor) -> Tensor:
@@ -46,6 +49,7 @@ def _hinted(logits: Tensor, hints: Tensor, gates: Tensor) -> Tensor:
 class LiveModel(nn.Module):
     """Apart from `core`, each method takes and gives one row for each event."""
 
+    parts: ClassVar = {"": ("pitch", "duration")}
     intervals: Tensor
     degrees: Tensor
     durations: Tensor
@@ -55,7 +59,7 @@ class LiveModel(nn.Module):
         width, hints = shape.width, len(HINTS)
         self.dropout = nn.Dropout(shape.dropout)
         self.head_dropout = nn.Dropout(shape.head_dropout)
-        self.core_tokens = TokenSum(list(features.CORE_TOKENS.values()), width)
+        self.core_tokens = TokenSum(list(features.CORE_TOKENS.values()), width, shape.token_dropout)
         between = shape.dropout if shape.layers > 1 else 0
         self.lstm = nn.LSTM(width, width, shape.layers, batch_first=True, dropout=between)
         self.project = nn.Linear(width, width)

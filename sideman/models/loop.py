@@ -13,7 +13,9 @@ from torch import Tensor, nn
 from sideman.errors import SidemanError
 from sideman.models.checkpoint import BEST, LATEST, Check, Checkpoint, Run, load_checkpoint
 from sideman.models.course import Course
-from sideman.models.families import FAMILIES, Network
+from sideman.models.curves import draw_curves
+from sideman.models.ear import EarModel
+from sideman.models.families import Network
 from sideman.models.windows import Arrays
 
 Progress = Callable[[int, Check | None], None]  # events so far, and a check if one was just made
@@ -47,10 +49,11 @@ def _bf16_helps() -> bool:
 class Trainer:
     """Each step's randomness comes from the seed and the step, so a resumed run is the same run."""
 
-    def __init__(self, network: Network, course: Course, run: Run, folder: Path) -> None:
+    def __init__(self, network: Network | EarModel, course: Course, run: Run, folder: Path) -> None:
         recipe = self._recipe = run.recipe
         self._network, self._course, self._run, self._folder = network, course, run, folder
-        self._parts = FAMILIES[recipe.network.family].parts
+        # Each part of the network, by its weights' prefix, stops at the best of its own losses.
+        self._parts: dict[str, tuple[str, ...]] = dict(network.parts)
         self._accelerator = Accelerator(
             cpu=not torch.cuda.is_available(),
             kwargs_handlers=[DistributedDataParallelKwargs(find_unused_parameters=True)],
@@ -78,7 +81,8 @@ class Trainer:
             progress(check.events, check)
         step = self._run.curve[-1].events // self._step_events
         between_checks = math.ceil(self._recipe.check_every / self._step_events)
-        while step < self._steps and (stopped := self._stopped()) != {"pitch", "duration"}:
+        names = set(self._run.curve[0].validation)
+        while step < self._steps and (stopped := self._stopped()) != names:
             steps = range(step, min(step + between_checks, self._steps))
             totals: dict[str, float] = defaultdict(float)
             for step in steps:
@@ -138,6 +142,8 @@ class Trainer:
         weights = self._network.state_dict()
         for prefix, losses in self._parts.items():
             if not self._checks_since_best(losses):
+                kept = self._run.kept | {name: validation[name] for name in losses}
+                self._run = self._run.model_copy(update={"kept": kept})
                 self._best |= {
                     name: each.cpu().clone()
                     for name, each in weights.items()
@@ -153,6 +159,7 @@ class Trainer:
                 for section, content in sections.items()
                 for name, tensor in content.items()
             }
+            draw_curves(self._run.curve, self._folder / "losses.png")
             Checkpoint(self._run, self._best).save(self._folder / BEST)
             Checkpoint(self._run, tensors).save(self._folder / LATEST)
 

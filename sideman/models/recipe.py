@@ -7,10 +7,10 @@ from pydantic import Field, PositiveFloat, PositiveInt
 
 from sideman.errors import SidemanError
 from sideman.files import read_toml
+from sideman.music.styles import Style
 from sideman.schema import Record
 
 RECIPES = Path(__file__).with_name("recipes")
-STYLES = ("jazz", "folk", "pop")  # in the order of the live model's style embedding
 
 
 class LiveShape(Record):
@@ -18,6 +18,7 @@ class LiveShape(Record):
     width: int = Field(default=160, ge=8, le=1024)
     layers: int = Field(default=2, ge=1, le=4)
     dropout: float = Field(default=0.25, ge=0, lt=1)
+    token_dropout: float = Field(default=0.1, ge=0, lt=1)
     head_dropout: float = Field(default=0.1, ge=0, lt=1)
 
 
@@ -26,11 +27,21 @@ class TwinShape(Record):
     flags: str = Field(default="CNIB", pattern="^C?N?I?B?$")
 
 
+class EarShape(Record):
+    family: Literal["ear"] = "ear"
+    width: int = Field(default=128, ge=8, le=1024)
+    dropout: float = Field(default=0.1, ge=0, lt=1)
+
+
+Shape = LiveShape | TwinShape | EarShape
+
+
 class Recipe(Record):
-    network: LiveShape | TwinShape = Field(default=LiveShape(), discriminator="family")
-    style: Literal["jazz", "folk", "pop"] = "folk"  # of the bundle, and of a user's own tunes
+    network: Shape = Field(default=LiveShape(), discriminator="family")
+    style: Style = "folk"  # of the bundle, and of a user's own tunes
     data: dict[str, PositiveFloat] = {}  # each corpus's share of the batches
     meter: str | None = None  # use only tunes in this meter
+    rebar: float = Field(default=0, ge=0, le=1)  # share of 4/4 tunes also used in other meters
     events: PositiveInt = 1_000_000  # the budget
     window: PositiveInt = 64
     batch: PositiveInt = 32

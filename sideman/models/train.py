@@ -6,13 +6,16 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import torch
+from accelerate import PartialState
 
 from sideman.corpus.dataset import Dataset
+from sideman.corpus.weimar_feel import fit_feel
 from sideman.models.checkpoint import Checkpoint, Run
 from sideman.models.course import Course, TuneCourse
 from sideman.models.families import build
 from sideman.models.loop import Progress, Trainer
 from sideman.models.recipe import Recipe
+from sideman.music.feel import Feel
 from sideman.schema import Provenance
 
 
@@ -25,10 +28,10 @@ def train(
     course: Course | None = None,
 ) -> Checkpoint:
     """Train in `folder`, from scratch or from `start`. The same call resumes a stopped run."""
-    course = course or TuneCourse(recipe, datasets)
     torch.manual_seed(recipe.seed)
     torch.set_flush_denormal(True)
     network = build(recipe.network, start.tensors if start else None)
+    course = course or TuneCourse(recipe, datasets)
     seen = [*(start.run.data if start else ()), *map(_provenance, datasets)]
     meters = Counter(
         str(sheet.meters[-1]) for data in datasets for sheet in data.sheets("train", recipe.meter)
@@ -38,12 +41,27 @@ def train(
         recipe=recipe,
         data=list(dict.fromkeys(seen)),
         meters=[meter for meter, _ in meters.most_common()],
+        feel=_feel(recipe, datasets, start),
         inputs=hashlib.sha256(inputs.encode()).hexdigest(),
     )
     return Trainer(network, course, run, folder).train(progress)
+
+
+def is_main_process() -> bool:
+    """Under `accelerate launch`, only one process may write."""
+    return bool(PartialState().is_main_process)
 
 
 def _provenance(data: Dataset) -> Provenance:
     if data.corpus:
         return Provenance(name=data.name, licence=data.corpus.licence, credit=data.corpus.credit)
     return Provenance(name=data.name, licence="unstated", credit="the trainer's own tunes")
+
+
+def _feel(recipe: Recipe, datasets: Sequence[Dataset], start: Checkpoint | None) -> Feel:
+    """Only the Weimar solos have timing and loudness to learn from."""
+    for data in datasets:
+        if data.corpus and data.name == "weimar" and recipe.style == data.corpus.style:
+            names = {tune.name for tune in data.splits["train"]}
+            return fit_feel(data.source.read(*data.corpus.patterns), names)
+    return start.run.feel if start and start.run.recipe.style == recipe.style else Feel()

@@ -1,5 +1,7 @@
 """The twin pitch and duration LSTMs of Genchel, Pati and Lerch, with their four conditionings."""
 
+from typing import ClassVar
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -74,8 +76,13 @@ class Twin(nn.Module):
 class TwinModel(nn.ModuleDict):
     """The pair. They share nothing, so each can be stopped at its own best."""
 
+    parts: ClassVar = {"pitch.": ("pitch",), "duration.": ("duration",)}
+
     def __init__(self, shape: TwinShape) -> None:
         super().__init__({target: Twin(target, shape.flags) for target in ("pitch", "duration")})
+
+    def twins(self) -> dict[str, Twin]:
+        return {name: twin for name, twin in self.items() if isinstance(twin, Twin)}
 
     def logits(self, batch: dict[str, Tensor]) -> dict[str, Tensor]:
         return {name: twin(batch["tokens"]) for name, twin in self.items() if name in batch}

@@ -89,12 +89,22 @@ class Chord(NamedTuple):
         return classes_of(self.tones)
 
     @property
+    def third(self) -> int:
+        """Semitones above the root, or 0 if there is none. Beside a major third, 3 is a #9."""
+        return 4 if self.shape & 16 else 3 if self.shape & 8 else 0
+
+    @property
     def symbol(self) -> str:
         slash = "" if self.bass == self.root else f"/{CLASS_NAMES[self.bass]}"
         return CLASS_NAMES[self.root] + _suffix(self.shape) + slash
 
     def has(self, pitch: int) -> bool:
         return bool(self.shape >> (pitch - self.root) % 12 & 1)
+
+    def clashes(self, pitch: int) -> bool:
+        """Whether the note would grate if held: a semitone over a chord tone, or the wrong third."""
+        wrong_third = (pitch - self.root) % 12 == 3 and self.third == 4
+        return not self.has(pitch) and (self.has(pitch - 1) or wrong_third)
 
     def voicing(self) -> list[int]:
         """A block chord: the bass in the octave below C3, the tones in the octave above."""

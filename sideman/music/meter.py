@@ -11,6 +11,7 @@ EIGHTH = QUARTER // 2
 SIXTEENTH = QUARTER // 4
 WHOLE = QUARTER * 4
 SLOWEST, FASTEST = 20.0, 400.0  # quarter notes a minute
+USUAL_TEMPO = 120.0
 
 
 class Meter(NamedTuple):
@@ -37,8 +38,8 @@ class Meter(NamedTuple):
     @classmethod
     def parse(cls, text: str) -> "Meter":
         spelt = {"C": "4/4", "C|": "2/2"}.get(text.strip(), text)
-        match = re.fullmatch(r"\s*([1-9]\d?)\s*/\s*(1|2|4|8|16|32)\s*", spelt)
-        if not match:
+        match = re.fullmatch(r"\s*(1?\d?\d)\s*/\s*(1|2|4|8|16|32)\s*", spelt)
+        if not match or not int(match[1]):
             raise SidemanError(f"unknown meter {text!r}: write it like 4/4 or 6/8")
         return cls(int(match[1]), int(match[2]))
 
@@ -46,7 +47,7 @@ class Meter(NamedTuple):
     def lasting(cls, ticks: int) -> "Meter":
         """The plainest meter for an irregular bar."""
         step = math.gcd(ticks, QUARTER)
-        return cls(ticks // step, WHOLE // step)
+        return cls.parse(f"{ticks // step}/{WHOLE // step}")
 
 
 COMMON_TIME = Meter(4, 4)

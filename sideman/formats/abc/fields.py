@@ -5,6 +5,7 @@ from functools import lru_cache
 
 from sideman.errors import SidemanError
 from sideman.formats.bars import GRAINS, too_many_bars
+from sideman.formats.notation import FIFTHS, altered_by
 from sideman.music.chord import Chord
 from sideman.music.meter import WHOLE, Meter
 from sideman.music.sheet import MOST_BARS
@@ -12,7 +13,6 @@ from sideman.music.symbols import parse_chord
 
 WHOLE_NOTE = WHOLE * GRAINS
 ACCIDENTALS = {"^^": 2, "^": 1, "=": 0, "_": -1, "__": -2}
-_FIFTHS = "FCGDAEB"
 _MODES = {"": 0, "maj": 0, "ion": 0, "lyd": 1, "mix": -1, "dor": -2, "phr": -4, "loc": -5}
 _MODES |= {"m": -3, "min": -3, "aeo": -3}
 _CLEF = re.compile(r"\b[a-z]+=\S+|\b(treble|bass|alto|tenor|perc)\S*")
@@ -34,8 +34,8 @@ def parse_key(text: str, current: dict[str, int]) -> dict[str, int]:
         raise SidemanError(f"unknown key {text!r}")
     signature = {}
     if mode != "exp":
-        sharps = _FIFTHS.index(match[1]) - 1 + {"": 0, "#": 7, "b": -7}[match[2]] + _MODES[mode]
-        signature = {letter: (sharps - index + 6) // 7 for index, letter in enumerate(_FIFTHS)}
+        sharps = FIFTHS.index(match[1]) - 1 + {"": 0, "#": 7, "b": -7}[match[2]] + _MODES[mode]
+        signature = altered_by(sharps)
     for sign, letter in re.findall(r"(\^\^|__|[_^=])([A-Ga-g])", match[4]):
         signature[letter.upper()] = ACCIDENTALS[sign]
     return signature

@@ -7,7 +7,8 @@ from typing import NamedTuple
 from sideman.errors import SidemanError
 from sideman.formats.abc import fields
 from sideman.formats.abc.voice import Voice
-from sideman.formats.bars import WrittenBar, assemble, too_many_bars, unfold
+from sideman.formats.bars import GRAINS, WrittenBar, assemble, too_many_bars
+from sideman.formats.repeats import unfold
 from sideman.music.meter import QUARTER
 from sideman.music.sheet import MOST_BARS, LeadSheet
 
@@ -37,8 +38,8 @@ def split_tunebook(text: str) -> Iterator[TuneText]:
         yield shared + lines[start:end]
 
 
-def read_tune(lines: TuneText) -> LeadSheet:
-    """The first voice of a tune, with its parts and repeats played out."""
+def read_tune(lines: TuneText, repeats: bool = True) -> LeadSheet:
+    """The first voice of a tune, with its parts and repeats played out, or else each only once."""
     tune = _Tune()
     after_blank = False
     for number, line in lines:
@@ -49,12 +50,12 @@ def read_tune(lines: TuneText) -> LeadSheet:
                 tune.field(field[1], field[2].strip())
             # A blank line ends a tune, but people also leave them between its lines of music.
             elif tune.in_body and ("|" in code or not after_blank):
-                tune.voice.read(code)
+                tune.voice.read(code, number)
         except SidemanError as error:
             raise SidemanError(f"line {number}: {error}") from None
     if not tune.in_body:
         raise SidemanError("no K: line, which must come before an ABC tune's music")
-    return assemble(tune.played_bars(), tune.title, tune.tempo)
+    return assemble(tune.played_bars(repeats), tune.title, tune.tempo)
 
 
 class _Tune:
@@ -95,7 +96,7 @@ class _Tune:
             voice.unit = voice.unit or fields.WHOLE_NOTE // (16 if short_bars else 8)
             self.in_body = True
 
-    def played_bars(self) -> list[WrittenBar]:
+    def played_bars(self, repeats: bool) -> list[WrittenBar]:
         self.voice.close_bar()
         bars = self.voice.bars
         ends = [*(part.start for part in self._parts[1:]), len(bars)]
@@ -103,11 +104,37 @@ class _Tune:
             (label, bars[start:end]) for (label, start), end in zip(self._parts, ends, strict=True)
         ]
         by_label = {label: part for label, part in reversed(written) if part}
-        if self._order and set(self._order) <= set(by_label):
+        if repeats and self._order and set(self._order) <= set(by_label):
             written = [written[0], *((label, by_label[label]) for label in self._order)]
         played: list[WrittenBar] = []
+        for part in by_label.values():
+            _check_lengths(part)
         for _, part in written:
-            played += unfold(part)
+            played += unfold(part, repeats)
             if len(played) > MOST_BARS:
                 raise too_many_bars()
         return played
+
+
+def _check_lengths(part: list[WrittenBar]) -> None:
+    """No bar may be too long, and one may be short only at the edge of a section, or as half of a pair."""
+    for index, bar in enumerate(part):
+        spare = bar.meter.ticks - round(bar.length / GRAINS) if bar.meter else 0
+        if spare > 0:
+            if index in (0, len(part) - 1):
+                continue
+            before, after = part[index - 1], part[index + 1]
+            closes = any(each.passes or each.ends_section for each in (before, bar))
+            opens = any(each.opens_repeat or each.endings for each in (bar, after))
+            if (
+                closes
+                or opens
+                or spare in (round(each.length / GRAINS) for each in (before, after))
+            ):
+                continue
+        if spare:
+            line, text = bar.source
+            raise SidemanError(
+                f"{f'line {line}: ' if line else ''}bar {text.strip()[:60] or index + 1!r} is too "
+                f"{'short' if spare > 0 else 'long'} for {bar.meter}"
+            )

@@ -73,9 +73,12 @@ class Voice:
         self._broken = 0  # the dots that the last note took from the next; negative if it gave
         self._tuplet = (1, 1, 0)  # so many notes in the time of so many, and notes left
 
-    def read(self, line: str) -> None:
+    def read(self, line: str, number: int) -> None:
+        start = 0
         for token in _TOKEN.finditer(line):
             kind, text = token.lastgroup, token[0]
+            if kind == "bar":
+                self._bar.source, start = (number, line[start : token.start()]), token.end()
             if kind == "field":
                 self._on_field(text[1], text[3:-1].strip())
             elif self.muted:

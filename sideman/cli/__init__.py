@@ -1,0 +1,34 @@
+"""The command line. Each command imports its part only when it runs, so that start-up is quick."""
+
+import os
+import sys
+
+import typer
+
+from sideman.cli import learning, measuring, playing, reading
+from sideman.errors import SidemanError
+
+app = typer.Typer(
+    help="You play the chords; Sideman plays the melody, live, in time with your DAW.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+for _group in (playing, reading, learning, measuring):
+    app.add_typer(_group.app)
+
+
+def main() -> None:
+    # Playing multiplies only tiny matrices, and a pool of BLAS threads costs start-up time.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    try:
+        app(prog_name="sideman")
+    except SidemanError as error:
+        sys.exit(f"sideman: {error}")
+    except OSError as error:
+        sys.exit(
+            f"sideman: {error.filename}: {error.strerror}"
+            if error.filename
+            else f"sideman: {error}"
+        )

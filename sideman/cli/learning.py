@@ -1,0 +1,84 @@
+"""Commands that train and export models."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option, Typer
+
+from sideman.errors import needs_extra
+
+if TYPE_CHECKING:
+    from sideman.models.checkpoint import Check
+
+app = Typer()
+Data = Annotated[
+    list[str] | None, Option(help="A corpus's name, or a zip, folder or file. May be given again.")
+]
+
+
+def _losses(losses: dict[str, float]) -> str:
+    return f"{' + '.join(f'{name} {loss:.3f}' for name, loss in losses.items())} = {sum(losses.values()):.3f}"
+
+
+@contextmanager
+def progress_bar(events: int) -> Iterator[Callable[[int, "Check | None"], None]]:
+    from rich.progress import Progress
+
+    with Progress(transient=True) as bar:
+        task = bar.add_task("training", total=events)
+
+        def report(done: int, check: "Check | None") -> None:
+            bar.update(task, completed=done)
+            if check:
+                print(f"{done:>12,} events: held-out NLL {_losses(check.validation)}", flush=True)
+
+        yield report
+
+
+@app.command()
+def train(
+    output: Annotated[
+        Path, Option("-o", "--output", help="The run's folder, which then serves as a model.")
+    ],
+    recipe: Annotated[str | None, Argument(help="A shipped recipe's name, or a TOML file.")] = None,
+    data: Data = None,
+    start: Annotated[
+        str | None, Option("--from", help="A style, bundle or run to start from.")
+    ] = None,
+    events: Annotated[int | None, Option(help="The budget, in place of the recipe's.")] = None,
+    seed: Annotated[int | None, Option(help="In place of the recipe's.")] = None,
+) -> None:
+    """Train a model and export it. The same command resumes a run that was stopped."""
+    with needs_extra("train", "training"):
+        from sideman.api.training import carry_out, plan
+
+    job = plan(recipe, data or (), start, events, seed)
+    for dataset in job.datasets:
+        print(f"{dataset.name}: {len(dataset.tunes)} tunes", flush=True)
+        if dataset.skipped and not dataset.corpus:
+            print(
+                f"{len(dataset.skipped)} skipped; `sideman data inspect` says why", file=sys.stderr
+            )
+    with progress_bar(job.recipe.events) as report:
+        trained = carry_out(job, output, report)
+    print(f"held-out NLL before: {_losses(trained.before.validation)}")
+    print(f"held-out NLL after:  {_losses(trained.after)}")
+    print(f"play it with --model {output}")
+
+
+@app.command()
+def export(
+    checkpoint: Annotated[Path, Argument(help="A run's folder, or a .safetensors file from one.")],
+    output: Annotated[Path, Option("-o", "--output", help="The bundle's folder.")],
+) -> None:
+    """Make a bundle from a checkpoint, if ONNX and PyTorch agree on it."""
+    with needs_extra("train", "exporting"):
+        from sideman.export.bundling import export
+        from sideman.export.parity import EVENTS
+        from sideman.models.checkpoint import load_checkpoint
+
+    worst = export(load_checkpoint(checkpoint), output)
+    print(f"{output}: ONNX is within {worst:.1e} of PyTorch over {EVENTS} events")

@@ -1,0 +1,165 @@
+"""Following a player's chords as they come, with no look-ahead."""
+
+import math
+from typing import Protocol
+
+import numpy as np
+
+from sideman.follower.ear import SHAPES, shipped_ear
+from sideman.follower.impression import Floats, Impression
+from sideman.follower.keyboard import TOGETHER, Attack, Keyboard
+from sideman.follower.voicings import Reading, read_voicing
+from sideman.music import midi
+from sideman.music.chord import QUALITIES, Chord, mask_of
+from sideman.music.meter import QUARTER, Meter
+
+_LEGATO = 0.15  # seconds after an attack in which letting go of old keys can still name the chord
+_PAUSE = 4 * QUARTER  # ticks of no attack, after which a block chord is taken at its word
+_TRUST = 0.9  # the share of attacks that must be block chords for the same
+_LOYALTY = 1.5  # how much likelier another root or third must be to displace the present one
+_THIRDS = (0, 3, 4)  # none, minor, major
+_HAS_THIRD = np.array([[Chord(0, shape, 0).third] for shape in SHAPES]) == _THIRDS
+_SEVENTHS = {QUALITIES[name] for name in ("7", "m7", "maj7", "m7b5")}
+
+
+class Hearing(Protocol):
+    def odds(self, features: Floats) -> Floats: ...
+
+
+class Follower:
+    """Block chords are spelt out by rule, at once. Anything else is put to the ear.
+
+    Give it messages with `hear`, and call `settle` when `deadline` has come.
+    """
+
+    def __init__(self, ear: Hearing | None = None, trust: float = _TRUST) -> None:
+        self._trust = trust
+        self.keys = Keyboard()
+        self.chord: Chord | None = None
+        self.deadline = math.inf
+        self._ear = ear or shipped_ear()
+        self._looseness = 0.0  # seconds between the notes of this player's block chords
+        self._blocks = 1.0  # running share of attacks that were block chords
+        # What was known before the present attack, and what that attack has made of it so far.
+        self._impression = Impression(tick=-_PAUSE)
+        self._reading: Reading | None = None
+        self._latest_reading: Reading | None = None
+        self._block: Attack | None = None  # the last attack that spelt a chord
+
+    def hear(
+        self, message: midi.Message, now: float, tick: float, meter: Meter, position: float
+    ) -> None:
+        """Take in one message, which came `position` ticks into a bar."""
+        kind, before = midi.kind_of(message), self.keys.attack
+        if kind == midi.NOTE_ON:
+            attack = self.keys.press(
+                message[1], message[2], Attack(now, now, tick, meter, position)
+            )
+            if before and attack is not before:
+                self._close(before)
+            complete = len(attack.pitches) > 2 or now - self.keys.released_at < TOGETHER
+            gap = 1.5 * max(attack.widest_gap, self._looseness)
+            self.deadline = now + (
+                min(gap, TOGETHER) if complete and self._spell(attack) else TOGETHER
+            )
+        elif kind == midi.NOTE_OFF:
+            self.keys.release(message[1], now)
+            late = before and before is not self._block and now - before.last < _LEGATO
+            if before and late and self._blocks > self._trust and self._spell(before):
+                self.deadline = min(self.deadline, now + 1.5 * self._looseness)
+        elif kind == midi.CONTROL:
+            self.keys.control(message[1], message[2])
+
+    def settle(self) -> None:
+        """Name the chord from the notes that are in."""
+        self.deadline = math.inf
+        if not (attack := self.keys.attack):
+            return
+        reading = self._latest_reading = self._spell(attack)
+        after_pause = attack.tick - self._impression.tick >= _PAUSE
+        if reading:
+            self._block = attack
+        if reading and (self._blocks > self._trust or after_pause):
+            self.chord = reading.chord
+        elif not self._decorates(attack):
+            impression = self._hearing(attack)
+            features = impression.features(self.keys.sounding, reading.chord if reading else None)
+            odds = self._ear.odds(features)
+            # One or two notes are no reason to start playing.
+            if (
+                self.chord
+                or np.count_nonzero(impression.faded[2] > 0.2) > 2
+                or len(attack.pitches) > 1
+            ):
+                self.chord = self._likeliest(odds, reading)
+
+    def _hearing(self, attack: Attack) -> Impression:
+        struck = tuple(sorted(attack.pitches))
+        return self._impression.after(struck, attack.tick, attack.meter, attack.position)
+
+    def _close(self, attack: Attack) -> None:
+        self._impression = self._hearing(attack)
+        was_block = attack is self._block
+        self._blocks += (was_block - self._blocks) * 0.25
+        if was_block:
+            self._reading = self._latest_reading
+            self._looseness = max(attack.widest_gap, self._looseness / 2 - 0.001)
+
+    def _spell(self, attack: Attack) -> Reading | None:
+        keys = self.keys
+        if mask_of(attack.pitches).bit_count() < 3:
+            # The last chord's common tones may be held while only the others move.
+            moved = not self._reading or not keys.held.issuperset(self._reading.pitches)
+            held = sorted(keys.held)
+            return read_voicing(held, self._reading) if moved and held else None
+        # Keys left over from the last chord are not part of this one, but a bass note is.
+        lowest = min(attack.pitches)
+        under = [
+            pitch
+            for pitch, source in keys.sounding.items()
+            if pitch < lowest and len(source.pitches) < 3 and self._is_fresh(pitch, source)
+        ]
+        return read_voicing(sorted([*under, *attack.pitches]), self._reading)
+
+    def _is_fresh(self, pitch: int, source: Attack) -> bool:
+        """Whether a note is held, or was pedalled after the last chord."""
+        block = self._block
+        return (
+            pitch in self.keys.held
+            or not block
+            or block is self.keys.attack
+            or source.first > block.first
+        )
+
+    def _decorates(self, attack: Attack) -> bool:
+        """Whether the attack is melody over a chord that is still down. It may add a seventh."""
+        under, chord = self._reading, self.chord
+        if not under or not chord or len(attack.pitches) > 2 or under.chord.root != chord.root:
+            return False
+        lowest, top = min(attack.pitches), under.pitches[-1]
+        if lowest <= top or not self.keys.held.issuperset(under.pitches):
+            return False
+        shape = chord.shape | mask_of([lowest - chord.root])
+        if lowest - top <= 4 and shape in _SEVENTHS:
+            self.chord = chord._replace(shape=shape)
+        return True
+
+    def _likeliest(self, odds: Floats, reading: Reading | None) -> Chord:
+        """Root and third first, loyally; then the notes' own spelling, or the likeliest shape."""
+        chord = self.chord
+        by_third = odds @ _HAS_THIRD
+        if chord:
+            by_third[chord.root, _THIRDS.index(chord.third)] *= _LOYALTY
+        root, column = divmod(int(by_third.argmax()), 3)
+        third = _THIRDS[column]
+        same = chord if chord and (chord.root, chord.third) == (root, third) else None
+        if reading and (reading.chord.root, reading.chord.third) == (root, third):
+            return (
+                same
+                if same and same.shape & reading.chord.shape == reading.chord.shape
+                else reading.chord
+            )
+        shapes = odds[root] * _HAS_THIRD[:, column]
+        best = Chord(root, SHAPES[int(shapes.argmax())], root)
+        sure = shapes.max() > 0.7 * shapes.sum() and same and best.shape & ~same.shape
+        return same if same and not sure else best

@@ -1,0 +1,1 @@
+"""Lead sheets in MusicXML. Reading needs music21; writing does not."""

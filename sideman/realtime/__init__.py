@@ -1,0 +1,1 @@
+"""Playing live: transport, changes, the pure engine, and the loop that gives it ports."""

@@ -1,0 +1,79 @@
+"""The chord at any tick, from what is played, what is remembered and what is charted."""
+
+from sideman.music.chord import Chord
+from sideman.music.events import Harmony
+from sideman.music.meter import EIGHTH
+from sideman.music.sheet import Change
+from sideman.realtime.form import Form
+from sideman.realtime.song import Expected, Song
+
+_LONG_AGO = -(1 << 30)
+
+
+def _agrees(played: Chord, charted: Chord | None) -> bool:
+    return charted is not None and not played.tones & ~charted.tones
+
+
+class Changes:
+    """What is played always overrules the form memory and the chart."""
+
+    def __init__(self, song: Song) -> None:
+        self.heard: Chord | None = None
+        self.held = False  # whether the player's keys are still down
+        self._song = song
+        self._heard_at = _LONG_AGO
+        self._departed = False  # from the chart
+        self._form = Form()
+        self._ahead: list[Change] = []
+
+    def hear(self, chord: Chord, tick: int) -> None:
+        """The player struck a chord. One pushed an eighth early is meant for the next beat."""
+        meter, _, position, _ = self._song.place(tick)
+        into = position % meter.beat
+        beat = tick - into + meter.beat * (into > 0 and into >= meter.beat - EIGHTH)
+        self.heard, self._heard_at = chord, tick
+        if charted := self._song.charted(beat):
+            self._departed = not _agrees(chord, charted.chord)
+        else:
+            self._form.hear(beat, chord, meter.ticks)
+            self._ahead = self._form.ahead()
+
+    def jump(self, tick: int, back: int) -> None:
+        self._form.jump(tick, back, self._song.place(tick).meter.ticks)
+        self._ahead = self._form.ahead()
+        self._heard_at = _LONG_AGO
+
+    def is_foreseen(self, tick: int) -> bool:
+        if self._song.chart:
+            return not self._departed or (not self.held and tick > self._heard_at + 8 * EIGHTH)
+        return bool(self._ahead) and tick < self._ahead[0].onset + EIGHTH
+
+    def at(self, tick: int) -> Harmony:
+        heard = self.heard
+        if charted := self._song.charted(tick):
+            if heard and self._overrules(heard, charted, tick):
+                return Harmony(heard)
+            return Harmony(
+                charted.chord or self._before(charted), charted.coming, charted.until - tick
+            )
+        if not self.is_foreseen(tick):
+            return Harmony(heard)
+        (onset, chord), *later = self._ahead
+        if tick < onset:
+            return Harmony(heard, chord, onset - tick)
+        known = later and later[0].onset > tick
+        return Harmony(chord, later[0].chord, later[0].onset - tick) if known else Harmony(chord)
+
+    def _overrules(self, heard: Chord, charted: Expected, tick: int) -> bool:
+        if _agrees(heard, charted.chord):
+            return False
+        struck_since = self._heard_at >= charted.onset - EIGHTH
+        return struck_since or (self.held and (self._departed or tick >= charted.onset + EIGHTH))
+
+    def _before(self, gap: Expected) -> Chord | None:
+        """Through an N.C. the line goes on over the chord before it."""
+        for _ in range(3):
+            gap = self._song.charted(gap.onset - 1) or gap
+            if gap.chord:
+                break
+        return gap.chord

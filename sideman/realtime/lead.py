@@ -1,0 +1,154 @@
+"""Putting the soloist's line in time: plan early, choose late, and never play a late note."""
+
+import math
+from collections.abc import Callable
+
+from sideman.music.chord import Chord
+from sideman.music.events import REST, Event, Place
+from sideman.music.meter import EIGHTH
+from sideman.realtime.desk import Desk
+from sideman.realtime.listener import Listener
+from sideman.realtime.timeline import Timeline
+from sideman.realtime.voice import Voice
+from sideman.soloist.line import Line
+
+_TOO_LATE = 0.06  # seconds; a note later than this is left out
+_LOST = 1.0  # and this far behind, the line skips to the present
+_RETRY = 0.05  # seconds after a failure
+_IN_TIME = 0.04  # how long after a change a resolving note still sounds as if on it
+
+
+class Lead:
+    """Each `step` makes one call to the model at most, so the caller can send and listen between."""
+
+    def __init__(
+        self,
+        desk: Desk,
+        timeline: Timeline,
+        listener: Listener,
+        voice: Voice,
+        seed: int,
+        notify: Callable[[str], None],
+    ) -> None:
+        self.line = Line(desk.soloist, seed)
+        self.lateness = 0.0  # of the last note, in seconds
+        self.hushed = False
+        self._desk, self._timeline, self._listener, self._voice = desk, timeline, listener, voice
+        self._notify = notify
+        self._swung = 0.0  # the next event's onset
+        self._cued = -math.inf  # when the line was last told to come in
+        self.chosen: tuple[int, Place, Event] | None = None  # and not yet sounded
+        self._failed = False
+        self._retry_at = -math.inf
+
+    @property
+    def due(self) -> float:
+        """When the next event belongs, before any wait for its chord."""
+        return self._timeline.send_time(self._swung)
+
+    @property
+    def deadline(self) -> float:
+        line, timeline = self.line, self._timeline
+        if self.chosen or not line.plan:
+            return self._retry_at
+        silent = not (self._listener.changes.heard or timeline.song.chart)
+        if silent or not timeline.is_near(line.tick):
+            return math.inf
+        return max(self.due, self._wait(line.plan.place))
+
+    @property
+    def waited(self) -> bool:
+        """Whether the next event is one that waits for its chord."""
+        plan = self.line.plan
+        return plan is not None and self._wait(plan.place) > -math.inf
+
+    def _wait(self, place: Place) -> float:
+        return self._listener.wait(self.line.tick, place, hurried=self._timeline.latency > 0)
+
+    def step(self, now: float) -> None:
+        try:
+            if self.chosen:
+                self._sound(now, *self.chosen)
+            elif not self.line.plan:
+                self._plan()
+            elif now - max(self.due, self._cued) > _LOST:
+                self.come_in(self._timeline.next_beat(now), now)
+            else:
+                self._choose(self.line.plan.place)
+        except Exception as error:  # the band does not stop because the soloist has slipped
+            self._notify(
+                f"the model failed and a note was skipped ({type(error).__name__}: {error})"
+            )
+            self.chosen, self._failed = None, True
+            self._retry_at = now + _RETRY
+            self.line.move_to(max(self._timeline.next_beat(self._retry_at), self.line.tick))
+
+    def come_in(self, tick: int, now: float) -> None:
+        """Drop what was planned, and start the next event at `tick`."""
+        self.chosen, self._cued = None, now
+        self.line.move_to(tick)
+
+    def interrupt(self, now: float) -> None:
+        """Let a changed control act by the next beat."""
+        beat = self._timeline.next_beat(now)
+        if not self.chosen and (
+            beat < self.line.tick or self.line.soloist is not self._desk.soloist
+        ):
+            self.line.move_to(min(beat, self.line.tick))
+
+    def resolve(self, tick: int, now: float) -> None:
+        """A chord came at `tick`. If the held note clashes with it, move on."""
+        line, timeline = self.line, self._timeline
+        chord = self._listener.changes.at(tick).chord
+        if not line.latest or not chord or self.chosen:
+            return
+        if tick <= line.latest.onset or now - timeline.send_time(tick) > _IN_TIME:
+            tick = max(timeline.next_multiple(now, EIGHTH), line.latest.onset + 1)
+        if self._must_move(chord, tick):
+            line.move_to(tick)
+
+    def _must_move(self, chord: Chord, tick: int) -> bool:
+        assert self.line.latest is not None
+        pitch, left = self.line.latest.event.pitch, self.line.tick - tick
+        if pitch == REST or left <= 0:
+            return False
+        return (
+            chord.clashes(pitch) and left > EIGHTH
+            if self._desk.controls.tension
+            else not chord.has(pitch)
+        )
+
+    def _plan(self) -> None:
+        line, desk, changes = self.line, self._desk, self._listener.changes
+        if latest := line.latest:  # do not hold a note into a known chord that it would spoil
+            tick, harmony = latest.onset, changes.at(latest.onset)
+            while harmony.coming and (tick := tick + harmony.ticks_left) < line.tick:
+                if self._must_move(harmony.coming, tick):
+                    line.move_to(tick)
+                harmony = changes.at(tick)
+        place, feel = self._timeline.place(line.tick), desk.soloist.manifest.feel
+        offbeat = feel.offbeat(self._timeline.transport.tempo, desk.controls.swing)
+        self._swung = self._voice.swung(line.tick, latest.onset if latest else -1, place, offbeat)
+        self._voice.end_by(self._swung, feel)
+        if self._failed or line.soloist is not desk.soloist:
+            self._failed = False
+            line.hand_to(desk.soloist)
+        line.prepare(place)
+
+    def _choose(self, place: Place) -> None:
+        listener, controls, tick = self._listener, self._desk.controls, self.line.tick
+        if lift := listener.energy.lift(listener.tick_at(self.due)):
+            controls = controls._replace(density=min(max(controls.density + lift, 0), 1))
+        self.chosen = tick, place, self.line.choose(listener.changes.at(tick), controls)
+
+    def _sound(self, now: float, onset: int, place: Place, event: Event) -> None:
+        self.chosen, desk = None, self._desk
+        lateness = now - self.due
+        in_time = now - max(self.due, self._cued) <= _TOO_LATE
+        if event.pitch == REST or desk.controls.mute or self.hushed or not in_time:
+            self._voice.release(self._swung)
+            return
+        self.lateness, feel = lateness, desk.soloist.manifest.feel
+        self._voice.play(
+            onset, self._swung, place, event, feel, self._listener.energy.level, desk.controls
+        )

@@ -1,0 +1,106 @@
+"""The engine's ears: it hears the player, and says how long a note should wait for a chord."""
+
+import math
+
+from sideman.follower.follower import Follower
+from sideman.follower.keyboard import Attack
+from sideman.music import midi
+from sideman.music.events import Place
+from sideman.music.meter import EIGHTH, SIXTEENTH
+from sideman.realtime import grace
+from sideman.realtime.changes import Changes
+from sideman.realtime.energy import Energy
+from sideman.realtime.song import Song
+from sideman.realtime.transport import Transport
+
+_ON_THE_BEAT = 0.045  # seconds; an attack this early is the beat's own
+_AIMED = 0.07  # and one this near an eighth was meant for it
+_GATHER = 0.001  # for a clip's chord to follow its clock, on a beat where none is likely
+
+
+class Listener:
+    def __init__(self, transport: Transport, song: Song) -> None:
+        self.follower = Follower()
+        self.changes = Changes(song)
+        self.grace = grace.Grace()
+        self.energy = Energy()
+        self.tick = 0.0  # passes even while the song is stopped, so that old notes fade
+        self._transport, self._song = transport, song
+        self._time: float | None = None
+        self._counted: Attack | None = None
+
+    def hear(self, message: midi.Message, now: float) -> None:
+        transport = self._transport
+        self.tick = self.tick_at(now)
+        self._time = now
+        tick = transport.tick_at(now) + self._song.offset
+        meter, _, position, _ = self._song.place(math.floor(tick))
+        position_now = position + tick % 1 if transport.running else 0
+        self.follower.hear(message, now, self.tick, meter, position_now)
+        self.changes.held = len(self.follower.keys.held) > 2
+
+    def tick_at(self, now: float) -> float:
+        return self.tick + (
+            0 if self._time is None else (now - self._time) / self._transport.period
+        )
+
+    def idle_since(self) -> float:
+        """When the player last had a key down."""
+        return math.inf if self.follower.keys.held else self._time or -math.inf
+
+    def settle(self) -> int | None:
+        """Name the chord. If one was struck while the song runs, gives the tick it was meant for."""
+        follower, transport = self.follower, self._transport
+        before = follower.chord
+        follower.settle()
+        attack, chord = follower.keys.attack, follower.chord
+        if not attack:
+            return None
+        first_hearing, self._counted = attack is not self._counted, attack
+        if first_hearing:
+            self.energy.hear(attack.velocity, self.tick)
+        if not chord or (chord == before and len(attack.pitches) < 3):
+            return None
+        if not transport.running:
+            self.changes.heard = chord
+            return None
+        played = transport.tick_at(attack.first)
+        meant = round(played / EIGHTH) * EIGHTH
+        if abs(played - meant) * transport.period > _AIMED:
+            meant = round(played / SIXTEENTH) * SIXTEENTH
+        tick = meant + self._song.offset
+        arrival = transport.arrival(meant)
+        lateness = attack.last - (transport.time_of(meant) if arrival == math.inf else arrival)
+        if chord != before and abs(lateness) < _AIMED:
+            self.grace.hear(self._song.place(tick).position, lateness)
+        self.changes.hear(chord, tick)
+        return tick
+
+    def start(self, tick: int, now: float) -> None:
+        """A DAW may send the first chord just before it starts."""
+        attack, chord = self.follower.keys.attack, self.follower.chord
+        if attack and chord and self.follower.deadline == math.inf:
+            if self.changes.held or now - attack.last < _AIMED:
+                self.changes.hear(chord, tick)
+
+    def forget(self) -> None:
+        self.follower = Follower()
+        self.changes = Changes(self._song)
+
+    def wait(self, tick: int, place: Place, hurried: bool) -> float:
+        """Until when a note at `tick` should wait for its chord. `hurried` waits only if it must."""
+        changes, keys, song_tick = self.changes, self.follower.keys, tick - self._song.offset
+        if place.position % place.meter.beat and not self.grace.is_habit(place.position):
+            return -math.inf
+        foreseen = changes.is_foreseen(tick)
+        if foreseen and (hurried or not changes.heard or not self.grace.punctual):
+            return -math.inf
+        arrival = self._transport.arrival(song_tick)
+        beat = min(arrival, self._transport.time_of(song_tick))
+        if keys.attack and keys.attack.last >= beat - _ON_THE_BEAT:
+            if self.follower.deadline == math.inf:
+                return -math.inf
+            return min(self.follower.deadline, arrival + grace.LONGEST)
+        if self.grace.is_likely(place.position) or keys.released_at >= beat - _GATHER:
+            return arrival + self.grace.seconds
+        return arrival + _GATHER if self.grace.punctual and not hurried else -math.inf

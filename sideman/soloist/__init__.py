@@ -1,0 +1,1 @@
+"""From a bundle to notes: ONNX sessions, sampling and the shipped styles."""

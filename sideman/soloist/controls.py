@@ -1,0 +1,75 @@
+"""The player's controls, defined once for flags, MIDI CC, the panel and the Python API."""
+
+from typing import Literal, NamedTuple
+
+from sideman.errors import SidemanError
+from sideman.music.pitch import HIGHEST, LOWEST
+
+Value = float | str
+
+
+class Control(NamedTuple):
+    name: str
+    kind: Literal["dial", "note", "switch", "choice", "button"]
+    cc: int  # on channel 16, until another is learnt
+    help: str
+    lowest: float = 0
+    highest: float = 1
+
+    def checked(self, value: object) -> float:
+        if not isinstance(value, int | float) or not self.lowest <= value <= self.highest:
+            raise SidemanError(
+                f"{self.name} must be from {self.lowest:g} to {self.highest:g}, not {value!r}"
+            )
+        return float(value) if self.kind == "dial" else round(value)
+
+    def from_cc(self, data: int) -> float:
+        if self.kind == "note":
+            return min(max(data, self.lowest), self.highest)
+        if self.kind != "dial":
+            return data >= 64
+        share = max(data - 1, 0) / 126  # so that 64, a knob's detent, is the middle
+        return self.checked(self.lowest + share * (self.highest - self.lowest))
+
+    def to_cc(self, value: float) -> int:
+        if self.kind == "note":
+            return round(value)
+        share = (value - self.lowest) / (self.highest - self.lowest)
+        return round(share * 126) + 1 if share else 0
+
+
+CONTROLS = {
+    control.name: control
+    for control in (
+        Control("temperature", "dial", 102, "How adventurous each choice is", 0, 2),
+        Control("density", "dial", 103, "How busy the line is; 0.5 is the style's own"),
+        Control("tension", "dial", 104, "0 is chord tones only; 0.5 is the style's own"),
+        Control("swing", "dial", 105, "0 is even eighths; 0.5 is as jazz players swing"),
+        Control("low", "note", 106, "The lowest note", LOWEST, HIGHEST),
+        Control("high", "note", 107, "The highest note", LOWEST, HIGHEST),
+        Control("style", "choice", 108, "Who is playing"),
+        Control("mute", "switch", 109, "Keep listening, but play nothing"),
+        Control("keep", "switch", 110, "Repeat the last phrase over the changing chords"),
+        Control("panic", "button", 111, "End every note now, and forget the chord"),
+    )
+}
+CONTROL_CHANNEL = 16
+
+
+def control_named(name: str) -> Control:
+    if name not in CONTROLS:
+        raise SidemanError(f"unknown control {name!r}: choose from {', '.join(CONTROLS)}")
+    return CONTROLS[name]
+
+
+class Controls(NamedTuple):
+    """The values in force for one note."""
+
+    temperature: float = 1.0
+    density: float = 0.5
+    tension: float = 0.5
+    swing: float = 0.0
+    low: int = LOWEST
+    high: int = HIGHEST
+    mute: bool = False
+    keep: bool = False

@@ -1,0 +1,99 @@
+"""A melody in the making, in musical time: one event sounding and the next one planned."""
+
+from collections import deque
+from typing import NamedTuple
+
+from sideman.music.events import REST, Event, Harmony, Place, Step
+from sideman.music.pitch import HIGHEST, LOWEST
+from sideman.soloist.controls import Controls
+from sideman.soloist.phrase import Phrase, last_phrase
+from sideman.soloist.soloist import Plan, Soloist
+
+_REMEMBERED = 256  # events, for `keep`
+_HANDOVER = 12  # events that a new soloist hears before taking over
+
+
+class _Open(NamedTuple):
+    """The latest event, which can still be cut short."""
+
+    onset: int
+    plan: Plan
+    harmony: Harmony
+    event: Event  # as it sounds
+
+
+def _moved(event: Event, semitones: int) -> Event:
+    if event.pitch == REST or not semitones:
+        return event
+    return Event(min(max(event.pitch + semitones, LOWEST), HIGHEST), event.duration)
+
+
+class Line:
+    def __init__(self, soloist: Soloist, seed: int) -> None:
+        self.soloist = soloist
+        self.tick = 0  # the next event's onset
+        self.plan: Plan | None = None  # for that event
+        self.latest: _Open | None = None
+        self._seed = seed
+        self._state = soloist.begin(seed)
+        self._played: deque[tuple[int, Step]] = deque(maxlen=_REMEMBERED)
+        self._phrase: Phrase | None = None
+        self._octaves = 0  # semitones between what sounds and what the model thinks it plays
+
+    def prepare(self, place: Place) -> None:
+        """All the work on the next event that can be done without its chord."""
+        if latest := self.latest:
+            event = _moved(latest.event, -self._octaves)
+            self._state = self.soloist.commit(latest.plan, latest.harmony, event)
+        self.plan = self.soloist.prepare(self._state, place)
+
+    def choose(self, harmony: Harmony, controls: Controls) -> Event:
+        """Fix the next event, and move on past it."""
+        assert self.plan is not None
+        self._close()
+        if not controls.keep:
+            self._phrase = None
+        elif not self._phrase:
+            self._phrase = last_phrase(list(self._played), self.tick)
+        if self._phrase:
+            event = self._phrase.event_at(self.tick, harmony.chord, controls)
+        else:
+            event = self._invent(self.plan, harmony, controls)
+        self.latest = _Open(self.tick, self.plan, harmony, event)
+        self.tick, self.plan = self.tick + event.duration, None
+        return event
+
+    def move_to(self, tick: int) -> None:
+        """Let the next event start at `tick`, cutting the latest one short if need be."""
+        if self.latest and tick < self.tick:
+            onset, plan, harmony, (pitch, _) = self.latest
+            if tick > onset:
+                duration = min(tick - onset, self.latest.event.duration)
+                self.latest = _Open(onset, plan, harmony, Event(pitch, duration))
+            else:
+                self.latest, self._state = None, plan.state
+        self.tick, self.plan = tick, None
+
+    def hand_to(self, soloist: Soloist) -> None:
+        """Go on with another soloist, or afresh with the same one after it has failed."""
+        self._close()
+        self.soloist, self.plan = soloist, None
+        self._seed += 1
+        self._state = soloist.begin(self._seed)
+        lead_in = [step for _, step in self._played][-_HANDOVER:]
+        steps = [step._replace(event=_moved(step.event, -self._octaves)) for step in lead_in]
+        self._state = soloist.hear(self._state, steps)
+
+    def _close(self) -> None:
+        if latest := self.latest:
+            self._played.append((latest.onset, Step(latest.plan.place, *latest[2:])))
+        self.latest = None
+
+    def _invent(self, plan: Plan, harmony: Harmony, controls: Controls) -> Event:
+        """A range far from the model's own is reached by octaves, so that it plays as it learnt."""
+        own = self.soloist.defaults
+        shift = self._octaves = 12 * round((controls.low + controls.high - own.low - own.high) / 24)
+        if shift:
+            low, high = max(controls.low - shift, LOWEST), min(controls.high - shift, HIGHEST)
+            controls = controls._replace(low=low, high=high)
+        return _moved(self.soloist.choose(plan, harmony, controls), shift)
