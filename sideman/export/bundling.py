@@ -33,7 +33,10 @@ def export(checkpoint: Checkpoint, folder: Path) -> float:
 
 def manifest_of(run: Run) -> Manifest:
     family, style = run.recipe.network.family, run.recipe.style
-    temperament = {"controls": {}, "sampling": {}}  # the paper's networks sample as it did
+    temperament: dict[str, object] = {
+        "controls": {},
+        "sampling": {},
+    }  # the paper's networks sample as it did
     if family == "live":
         temperament = read_toml(Path(__file__).with_name("temperaments.toml"))[style]
     values = {

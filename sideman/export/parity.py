@@ -25,7 +25,7 @@ def _trial_steps() -> list[Step]:
     draw = random.Random(0)
     rhythms = ((24, 12, 12, 48), (8, 8, 8, 36, 12, 18, 6), (12,) * 8)
     motifs = [[(draw.randint(55, 80), ticks) for ticks in draw.choice(rhythms)] for _ in range(40)]
-    notes, chords, tick = [], [], 0
+    notes, chords, tick = list[Note](), [], 0
     while len(notes) < EVENTS:
         root = draw.randrange(12)
         chords.append((tick, Chord(root, draw.choice(list(QUALITIES.values())), root)))

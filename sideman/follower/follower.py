@@ -109,7 +109,7 @@ class Follower:
         keys = self.keys
         if mask_of(attack.pitches).bit_count() < 3:
             # The last chord's common tones may be held while only the others move.
-            moved = not self._reading or not keys.held.issuperset(self._reading.pitches)
+            moved = not self._reading or not keys.held.issuperset(self._reading.hand)
             held = sorted(keys.held)
             return read_voicing(held, self._reading) if moved and held else None
         # Keys left over from the last chord are not part of this one, but a bass note is.
@@ -136,8 +136,8 @@ class Follower:
         under, chord = self._reading, self.chord
         if not under or not chord or len(attack.pitches) > 2 or under.chord.root != chord.root:
             return False
-        lowest, top = min(attack.pitches), under.pitches[-1]
-        if lowest <= top or not self.keys.held.issuperset(under.pitches):
+        lowest, top = min(attack.pitches), under.hand[-1]
+        if lowest <= top or not self.keys.held.issuperset(under.hand):
             return False
         shape = chord.shape | mask_of([lowest - chord.root])
         if lowest - top <= 4 and shape in _SEVENTHS:

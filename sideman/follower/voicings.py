@@ -8,6 +8,7 @@ from sideman.music.chord import QUALITIES, Chord, mask_of, rotate
 
 _FIFTH = 1 << 7
 _DEEP = 46  # a voicing that starts below this has its own bass note
+_REACH = 4  # semitones; a top note further than this from the next may be melody
 _TWO, _FIVE, _ONE = range(3)  # a chord's place in a ii-V-I
 
 # The pianist's left-hand voicings: (intervals played, intervals implied, place in the cadence).
@@ -40,6 +41,12 @@ class Reading(NamedTuple):
     pitches: tuple[int, ...]
     rootless: bool = False
 
+    @property
+    def hand(self) -> tuple[int, ...]:
+        """The pitches, less a melody note that stands clear above them."""
+        *under, top = self.pitches
+        return tuple(under) if len(under) > 2 and top - under[-1] > _REACH else self.pitches
+
 
 def read_voicing(pitches: Sequence[int], before: Reading | None) -> Reading | None:
     """What three or more pitch classes spell, if they are a known chord. `pitches` ascend.
@@ -70,7 +77,7 @@ def read_voicing(pitches: Sequence[int], before: Reading | None) -> Reading | No
     # A melody note on top must not change the root; a foreign bass makes a slash chord.
     under = _spelt(mask_of(pitches[:-1]), bass)
     if under and (
-        not chord or (chord.root != bass == under.root and pitches[-1] - pitches[-2] > 4)
+        not chord or (chord.root != bass == under.root and pitches[-1] - pitches[-2] > _REACH)
     ):
         chord = under
     chord = chord or _spelt(mask_of(pitches[1:]), bass)

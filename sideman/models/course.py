@@ -8,6 +8,7 @@ import numpy as np
 
 from sideman.corpus.dataset import Dataset
 from sideman.corpus.rebar import rebarred
+from sideman.corpus.splits import SPLITS
 from sideman.errors import SidemanError
 from sideman.models.families import FAMILIES
 from sideman.models.recipe import Recipe
@@ -50,14 +51,14 @@ class TuneCourse:
         self._held_out: list[Arrays] = []
         styles = [data.corpus.style if data.corpus else recipe.style for data in datasets]
         for data, style in zip(datasets, styles, strict=True):
-            training = data.sheets("train", recipe.meter)
+            training, held_out = (data.sheets(split, recipe.meter) for split in SPLITS[:2])
             if not training:
                 raise SidemanError(f"{data.name} has too few tunes with both melody and chords")
             training += rebarred(training, recipe.rebar)
             self._streams.append(join(encode_sheets(recipe, training, style)))
             if style == recipe.style or recipe.style not in styles:
-                sheets = data.sheets("validation", recipe.meter)
-                self._held_out += encode_sheets(recipe, sheets, style)
+                held_out += rebarred(held_out, recipe.rebar)
+                self._held_out += encode_sheets(recipe, held_out, style)
         if not self._held_out:
             raise SidemanError("there are too few tunes to hold any out for validation")
         shares = np.array([recipe.data.get(data.name, 1.0) for data in datasets])

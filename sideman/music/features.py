@@ -100,7 +100,7 @@ def _split(mask: int) -> tuple[int, ...]:
 @cache
 def _rows(first: int, second: int) -> Floats:
     """Two pitch-class masks as rows of noughts and ones."""
-    return (np.array([[first], [second]]) >> np.arange(12) & 1).astype(np.float32)
+    return np.array(np.array([[first], [second]]) >> np.arange(12) & 1, np.float32)
 
 
 class History(NamedTuple):

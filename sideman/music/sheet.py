@@ -67,3 +67,15 @@ class LeadSheet:
     def chord_at(self, tick: int) -> Chord | None:
         index = self.changes_up_to(tick)
         return self.changes[index - 1].chord if index else None
+
+    def excerpt(self, first: int, count: int) -> "LeadSheet":
+        """So many bars, from bar `first` (counted from 0), as a sheet of their own."""
+        meters = self.meters[first : first + count]
+        start, end = self.bar_lines[first], self.bar_lines[first + len(meters)]
+        changes = changes_of((max(at - start, 0), chord) for at, chord in self.changes if at < end)
+        notes = tuple(
+            Note(note.onset - start, min(note.end, end) - note.onset, note.pitch)
+            for note in self.notes
+            if start <= note.onset < end
+        )
+        return LeadSheet(meters, changes, notes, self.title, self.tempo, self.pickup_bars - first)

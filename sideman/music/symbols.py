@@ -14,14 +14,14 @@ _GLYPHS = str.maketrans(
 _SYMBOL = re.compile(
     r"""(?P<root>[A-G](?:\#\#|bb|[\#b])?)
     (?P<triad>(?i:minor|min|mi|dim|aug)|m(?!a(?!dd))|[-+oøh])?
-    \(?(?P<major>(?i:major|maj|ma(?!dd))|[MΔj])?
+    (?:\(?(?P<major>(?i:major|maj|ma(?!dd))|[MΔj]))?
     (?P<size>6/?9|13|11|[1245679])?
     (?P<rest>.*?)
     (?:/(?P<bass>[A-Ga-g][\#b]?))?""",
     re.VERBOSE,
 )
 _MODIFIER = re.compile(
-    r"[(),/ ]|(?P<verb>sus|add|no|omit|alt|aug|maj|M|Δ)?(?P<sign>[-+#b])?(?P<degree>1[13]|[2-79])?"
+    r"[(), ]|/(?=.)|(?P<verb>sus|add|no|omit|alt|aug|maj|M|Δ)?(?P<sign>[-+#b])?(?P<degree>1[13]|[2-79])?"
 )
 _STEPS = {2: 2, 3: 4, 4: 5, 5: 7, 6: 9, 7: 11, 9: 2, 11: 5, 13: 9}
 _SIGNS = {None: 0, "b": -1, "-": -1, "#": 1, "+": 1}

@@ -48,7 +48,8 @@ class Changes:
             return not self._departed or (not self.held and tick > self._heard_at + 8 * EIGHTH)
         return bool(self._ahead) and tick < self._ahead[0].onset + EIGHTH
 
-    def at(self, tick: int) -> Harmony:
+    def at(self, tick: int, waited: bool = False) -> Harmony:
+        """`waited` says that any chord meant for this tick would have come by now."""
         heard = self.heard
         if charted := self._song.charted(tick):
             if heard and self._overrules(heard, charted, tick):
@@ -61,6 +62,8 @@ class Changes:
         (onset, chord), *later = self._ahead
         if tick < onset:
             return Harmony(heard, chord, onset - tick)
+        if waited or self._heard_at >= onset:
+            return Harmony(heard)
         known = later and later[0].onset > tick
         return Harmony(chord, later[0].chord, later[0].onset - tick) if known else Harmony(chord)
 

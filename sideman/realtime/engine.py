@@ -212,7 +212,11 @@ class Engine:
         )
 
     def _clock_time(self) -> float:
-        return self.transport.time_of(self._clock_out)
+        return (
+            self.transport.time_of(self._clock_out)
+            if self._clock_out < self.timeline.end
+            else math.inf
+        )
 
     def _is_alone(self, now: float) -> bool:
         since = max(self.listener.idle_since(), self.transport.time_of(self.transport.tick))

@@ -139,7 +139,11 @@ class Lead:
         listener, controls, tick = self._listener, self._desk.controls, self.line.tick
         if lift := listener.energy.lift(listener.tick_at(self.due)):
             controls = controls._replace(density=min(max(controls.density + lift, 0), 1))
-        self.chosen = tick, place, self.line.choose(listener.changes.at(tick), controls)
+        self.chosen = (
+            tick,
+            place,
+            self.line.choose(listener.changes.at(tick, self.waited), controls),
+        )
 
     def _sound(self, now: float, onset: int, place: Place, event: Event) -> None:
         self.chosen, desk = None, self._desk

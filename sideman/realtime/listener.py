@@ -15,7 +15,7 @@ from sideman.realtime.transport import Transport
 
 _ON_THE_BEAT = 0.045  # seconds; an attack this early is the beat's own
 _AIMED = 0.07  # and one this near an eighth was meant for it
-_GATHER = 0.001  # for a clip's chord to follow its clock, on a beat where none is likely
+_LIFT = 0.003
 
 
 class Listener:
@@ -71,17 +71,25 @@ class Listener:
         tick = meant + self._song.offset
         arrival = transport.arrival(meant)
         lateness = attack.last - (transport.time_of(meant) if arrival == math.inf else arrival)
-        if chord != before and abs(lateness) < _AIMED:
-            self.grace.hear(self._song.place(tick).position, lateness)
+        meter, _, position, _ = self._song.place(tick)
+        if chord != before:
+            self.grace.hear_change(tick, position)
+        if abs(lateness) < _AIMED and not position % meter.beat:
+            self.grace.hear_timing(lateness)
         self.changes.hear(chord, tick)
         return tick
 
     def start(self, tick: int, now: float) -> None:
         """A DAW may send the first chord just before it starts."""
         attack, chord = self.follower.keys.attack, self.follower.chord
-        if attack and chord and self.follower.deadline == math.inf:
-            if self.changes.held or now - attack.last < _AIMED:
-                self.changes.hear(chord, tick)
+        if not attack or not chord or self.follower.deadline < math.inf:
+            return
+        recent = now - attack.last < _AIMED
+        if recent or self.changes.held:
+            self.changes.hear(chord, tick)
+            self.grace.hear_change(tick, self._song.place(tick).position)
+        if recent and self._transport.source == "midi":
+            self.grace.hear_timing(attack.last - now)
 
     def forget(self) -> None:
         self.follower = Follower()
@@ -101,6 +109,7 @@ class Listener:
             if self.follower.deadline == math.inf:
                 return -math.inf
             return min(self.follower.deadline, arrival + grace.LONGEST)
-        if self.grace.is_likely(place.position) or keys.released_at >= beat - _GATHER:
+        if keys.released_at >= beat - _LIFT:  # the hands have left the keys: they are on their way
             return arrival + self.grace.seconds
-        return arrival + _GATHER if self.grace.punctual and not hurried else -math.inf
+        allowance = self.grace.allowance(tick, place, hurried)
+        return -math.inf if allowance is None else arrival + allowance

@@ -53,7 +53,7 @@ class Port:
 
     def _open(self, client: Any, name: str) -> bool:
         with suppress(Exception):  # RtMidi's errors, or the port has gone again
-            client.open_port(client.get_ports().index(name), VIRTUAL[self.direction])
+            client.open_port(client.get_ports().index(name), self.direction)
             return True
         return False
 

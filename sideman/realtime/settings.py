@@ -8,6 +8,7 @@ from pydantic import Field
 
 from sideman.errors import SidemanError
 from sideman.files import MEGABYTE, decode, read_bytes, read_toml, write_atomically
+from sideman.music.styles import STYLES
 from sideman.schema import Record
 from sideman.soloist.controls import CONTROLS, Value, control_named
 
@@ -42,6 +43,8 @@ def load_settings(path: Path) -> Settings:
         for name, value in settings.controls.items():
             if (control := control_named(name)).kind != "choice":
                 control.checked(value)
+            elif value not in STYLES:
+                raise SidemanError(f"unknown style {value!r}: choose from {', '.join(STYLES)}")
     except SidemanError as error:
         raise SidemanError(f"{path}: {error}") from None
     return settings

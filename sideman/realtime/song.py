@@ -1,12 +1,13 @@
 """Bars and charted chords, on a timeline that never goes back."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 from sideman.errors import SidemanError
 from sideman.music.chord import Chord
 from sideman.music.events import Place
 from sideman.music.meter import Meter
-from sideman.music.sheet import LeadSheet, changes_of
+from sideman.music.sheet import LeadSheet
 
 
 class Expected(NamedTuple):
@@ -18,12 +19,10 @@ class Expected(NamedTuple):
 
 def form_of(sheet: LeadSheet) -> LeadSheet:
     """A sheet's bars and chords without its pickup, ready to be looped."""
-    skipped = min(max(sheet.pickup_bars, 0), len(sheet.meters) - 1)
-    start = sheet.bar_lines[skipped]
-    changes = changes_of((max(onset - start, 0), chord) for onset, chord in sheet.changes)
-    if not changes:
+    form = sheet.excerpt(min(max(sheet.pickup_bars, 0), len(sheet.meters) - 1), len(sheet.meters))
+    if not form.changes:
         raise SidemanError("the chart has no chords")
-    return LeadSheet(sheet.meters[skipped:], changes, title=sheet.title, tempo=sheet.tempo)
+    return replace(form, notes=(), pickup_bars=0)
 
 
 class Song:

@@ -13,7 +13,7 @@ from sideman.music.meter import QUARTER
 from sideman.music.sheet import MOST_BARS, LeadSheet
 
 _FIELD = re.compile(r"\s*([A-Za-z+]):(?![|:])(.*)")
-_COMMENT = re.compile(r'((?:"[^"]*"|\\%|[^%])*)%.*')
+_COMMENT = re.compile(r'((?:"[^"]*"|\\%|[^%])*+)%.*')
 
 TuneText = list[tuple[int, str]]  # lines, each with its number in the file
 
@@ -107,7 +107,7 @@ class _Tune:
         if repeats and self._order and set(self._order) <= set(by_label):
             written = [written[0], *((label, by_label[label]) for label in self._order)]
         played: list[WrittenBar] = []
-        for part in by_label.values():
+        for _, part in written:
             _check_lengths(part)
         for _, part in written:
             played += unfold(part, repeats)

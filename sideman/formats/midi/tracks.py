@@ -70,7 +70,11 @@ def read_recording(data: bytes) -> Recording:
             pulses += message.time
             timed.append((pulses * QUARTER / file.ticks_per_beat, number, message))
     timed.sort(key=lambda row: row[0])
-    end = max((tick for tick, _, each in timed if each.type in ("note_on", "note_off")), default=0)
+    # A DAW may end a track anywhere, but a chord track of our own ends with the last bar.
+    own = [number for number, track in enumerate(file.tracks) if track.name == "chords"]
+    end = max(
+        (tick for tick, at, each in timed if each.type.startswith("note") or at in own), default=0
+    )
     signatures = [
         (round(tick / 3) * 3, each) for tick, _, each in timed if each.type == "time_signature"
     ]

@@ -57,7 +57,9 @@ def read_musicxml(data: bytes) -> LeadSheet:
         written.chords = sorted(dict(reversed(placed)).items())  # the first of any alternatives
     marks = (mark.getQuarterBPM() for mark in parts[0][tempo.MetronomeMark])
     title = root.findtext("work/work-title") or root.findtext("movement-title") or ""
-    return assemble(unfold(bars), title.strip(), next(filter(None, marks), None))
+    return assemble(
+        unfold(bars), title.strip(), next((round(each, 2) for each in marks if each), None)
+    )
 
 
 def _unpacked(data: bytes) -> bytes:

@@ -138,7 +138,7 @@ def _harmony(measure: Element, chord: Chord | None) -> None:
     harmony = _add(measure, "harmony")
     named("root", chord.root if chord else 0)
     if not chord:
-        _add(harmony, "kind", "none", text="N.C.")
+        _add(harmony, "kind", "none").set("text", "N.C.")
         return
     base = max((shape for shape in _KINDS if shape & chord.shape == shape), key=int.bit_count)
     _add(harmony, "kind", _KINDS[base])

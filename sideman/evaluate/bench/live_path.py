@@ -1,0 +1,51 @@
+"""Chord known to note sent, in the real loop with real idle gaps, and with the ports left out."""
+
+import threading
+from collections import deque
+from collections.abc import Iterable, Iterator
+from time import perf_counter
+
+from sideman.evaluate.bench.script import Script, daw, summary, unpredictable
+from sideman.music import midi
+from sideman.music.meter import QUARTER
+from sideman.realtime import loop
+from sideman.realtime.desk import Desk
+from sideman.realtime.engine import Engine, Setup
+from sideman.realtime.ports import Ports
+from sideman.soloist.soloist import Soloist
+
+_TEMPO = 200  # a chord on each beat, after at least 70 ms with no work for the model
+
+
+class _Stopwatch(Ports):
+    """Times from the moment the loop takes in a chord to the note that it sends for that beat."""
+
+    def __init__(self, script: Script) -> None:
+        super().__init__()
+        self.times: list[float] = []
+        self.done = threading.Event()
+        self._start, self._waiting = perf_counter() + 0.05, deque(script.messages)
+        self._chord_at: float | None = None
+
+    def receive(self) -> Iterator[midi.Message]:
+        now = perf_counter()
+        while self._waiting and self._waiting[0][0] + self._start <= now:
+            message = self._waiting.popleft()[1]
+            if message[0] in (midi.CLOCK, midi.NOTE_ON):  # the next clock ends the beat's chance
+                self._chord_at = now if message[0] == midi.NOTE_ON else None
+            yield message
+        if not self._waiting:
+            self.done.set()
+
+    def send(self, messages: Iterable[midi.Message]) -> None:
+        if self._chord_at and any(message[0] == midi.NOTE_ON for message in messages):
+            self.times.append(perf_counter() - self._chord_at)
+            self._chord_at = None
+
+
+def live_path(soloist: Soloist, seconds: float) -> dict[str, float]:
+    beats = round(seconds * _TEMPO / 60)
+    ports = _Stopwatch(daw(unpredictable(beats, QUARTER, seed=0), beats * QUARTER, _TEMPO))
+    desk = Desk({soloist.name: soloist}, {"swing": 0, "tension": 0})
+    loop.run(Engine(desk, Setup(straight=True)), ports, (), ports.done)
+    return summary(ports.times)

@@ -1,0 +1,118 @@
+"""Timing through real ports, from another process."""
+
+import random
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from statistics import median
+from typing import Any
+
+import psutil
+
+from sideman.evaluate.bench import script
+from sideman.evaluate.bench.rig import Started, exchange, peer, playing, started
+from sideman.evaluate.bench.script import Script, Timed, daw, summary, unpredictable
+from sideman.files import MEGABYTE
+from sideman.music.meter import QUARTER, WHOLE
+
+Result = dict[str, Any]
+# A folk line has a note on nearly every beat, all on sixteenths, so each can be set against the grid.
+_STRICT = ("--style", "folk", "--tension", "0", "--feel", "straight", "--seed", "1")
+_TEMPO, _HALF_BAR = 163, 2 * QUARTER  # an odd tempo, so that beats fall all over JACK's period
+_LATENESSES = (-10, 0, 5, 10, 15, 20, 25, 30, 40)
+
+
+def _clip(
+    seconds: float,
+    lateness: Callable[[], float] = float,
+    every: int = _HALF_BAR,
+    tempo: float = _TEMPO,
+) -> Script:
+    count = max(round(seconds * tempo / 60 * QUARTER / every), 2)
+    return daw(unpredictable(count, every, seed=round(seconds)), count * every, tempo, lateness)
+
+
+def _ask(clip: Script) -> list[Timed]:
+    with peer() as ports:
+        return exchange(ports, clip.messages)
+
+
+def _timing(clip: Script, answer: list[Timed]) -> Result:
+    changes = list(script.on_changes(clip, answer))
+    return {
+        "chord_to_note_ms": summary([late for _, late, _ in changes]),
+        "off_grid_ms": summary(script.off_grid(clip, answer)),
+        "fitting": sum(fits for *_, fits in changes),
+        "stuck_or_overlapping": script.faults(answer),
+    }
+
+
+@contextmanager
+def _panel(player: Started, state: str) -> Iterator[None]:
+    address = next(line.split()[1] for line in player.lines if line.startswith("panel"))
+    with ExitStack() as stack:
+        if state != "closed":
+            stack.enter_context(started("-m", "sideman.evaluate.bench.viewer", address))
+        time.sleep(0.5)
+        if state == "frozen":
+            psutil.Process(player.process.pid).children()[0].suspend()
+        yield
+
+
+def through_ports(seconds: float) -> Result:
+    """Unforeseen clip chords: a bare echo, then Sideman with its panel in each state."""
+    clip = _clip(seconds)
+    with started("-m", "sideman.evaluate.bench.echo"):
+        results = {"bare_echo": {"chord_to_note_ms": _timing(clip, _ask(clip))["chord_to_note_ms"]}}
+    for state in ("closed", "open", "frozen"):
+        with playing(*_STRICT) as player, _panel(player, state):
+            results[f"panel_{state}"] = _timing(clip, _ask(clip))
+    return results
+
+
+def footprint(seconds: float, starts: int) -> Result:
+    """`sideman play` with its defaults at 120 BPM. The panel's process is counted apart."""
+    waits = []
+    for _ in range(starts - 1):
+        with playing() as player:
+            waits.append(player.seconds)
+    with playing() as player:
+        process = psutil.Process(player.process.pid)
+        process.cpu_percent()
+        _ask(_clip(seconds, every=WHOLE, tempo=120))
+        return {
+            "ready_s": round(median([*waits, player.seconds]), 3),
+            "cpu_percent": process.cpu_percent(),
+            "memory_mb": round(process.memory_info().rss / MEGABYTE),
+            "panel_memory_mb": round(
+                sum(each.memory_info().rss for each in process.children()) / MEGABYTE
+            ),
+        }
+
+
+def _fit(clip: Script, skip: int = 0) -> Result:
+    with playing(*_STRICT, "--no-panel"):
+        changes = [each for each in script.on_changes(clip, _ask(clip)) if each[0] >= skip]
+    late = summary([late for _, late, _ in changes])
+    return {
+        "notes": len(changes),
+        "fitting": sum(fits for *_, fits in changes),
+        "late_p50_ms": late.get("p50"),
+    }
+
+
+def grace_curve(seconds: float) -> Result:
+    """How many notes on a change fit it, for chords that come so many milliseconds late."""
+    results = {f"{late} ms": _fit(_clip(seconds, (late / 1000).__float__)) for late in _LATENESSES}
+    draw = random.Random(0)
+
+    def hands() -> float:
+        return draw.uniform(-0.010, 0.025)
+
+    results["-10 to 25 ms"] = _fit(_clip(4 * seconds, hands))
+    form, count = unpredictable(8, _HALF_BAR, seed=1), len(_clip(2 * seconds).changes) + 8
+    loop = [form[at % len(form)]._replace(onset=at * _HALF_BAR) for at in range(count)]
+    results["a known loop, -10 to 25 ms"] = _fit(
+        daw(loop, count * _HALF_BAR, _TEMPO, hands), skip=len(form) + 3
+    )
+    return results

@@ -1,0 +1,43 @@
+"""All the benchmarks in one run."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from sideman.errors import SidemanError, needs_extra
+from sideman.evaluate.bench.live_path import live_path
+from sideman.evaluate.bench.rig import FRAMES, private_jack
+from sideman.soloist.soloist import Soloist
+
+
+def run_bench(soloist: Soloist, quick: bool, grace: bool, soak_minutes: float) -> dict[str, Any]:
+    """A part that cannot run here is left out, and the reason is given under `skipped`."""
+    results: dict[str, Any] = {"model": soloist.name, "provider": soloist.provider}
+
+    @contextmanager
+    def part(name: str) -> Iterator[None]:
+        try:
+            with needs_extra("train", "this benchmark"):
+                yield
+        except SidemanError as error:
+            results.setdefault("skipped", {})[name] = str(error)
+
+    if not (grace or soak_minutes):
+        results["chord_known_to_note_sent_ms"] = live_path(soloist, 3 if quick else 90)
+    with part("ports"), private_jack() as server:
+        from sideman.evaluate.bench import ports, soak
+
+        results["midi"] = f"a private JACK server, {FRAMES} frames" if server else "the system's"
+        if grace:
+            results["grace"] = ports.grace_curve(4 if quick else 20)
+        elif soak_minutes:
+            results["soak"] = soak.soak(soak_minutes)
+        else:
+            results["play"] = ports.footprint(1 if quick else 20, starts=1 if quick else 5)
+            results["ports"] = ports.through_ports(1 if quick else 75)
+    if not (grace or soak_minutes):
+        with part("speedup"):  # last, since importing PyTorch disturbs the timings above
+            from sideman.evaluate.bench.notes import note_costs
+
+            results |= note_costs(soloist, 1.5 if quick else 10)
+    return results

@@ -1,0 +1,1 @@
+"""Studies: long runs whose figures the docs report."""

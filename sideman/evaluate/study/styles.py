@@ -1,0 +1,44 @@
+"""Whether a style plays like the people it learnt from: on unseen changes, and late in a long jam."""
+
+from dataclasses import replace
+
+from sideman.evaluate.exam import Exam, Row
+from sideman.evaluate.habits import BARS, habits_of, spread
+from sideman.formats.midi.reader import read_midi
+from sideman.music.meter import USUAL_TEMPO
+from sideman.music.sheet import LeadSheet
+from sideman.realtime.desk import Desk
+from sideman.realtime.engine import Setup
+from sideman.realtime.offline import render
+from sideman.soloist.soloist import Soloist
+
+LONG_JAM = 1000  # bars
+
+
+def _jam(soloist: Soloist, tune: LeadSheet, bars: int, seed: int) -> LeadSheet:
+    """Through the engine at default settings, with only the swing taken out."""
+    chart = replace(tune, pickup_bars=min(tune.pickup_bars, 1))
+    setup = Setup(
+        "internal", tune.tempo or USUAL_TEMPO, chart=chart, straight=True, seed=seed, bars=bars
+    )
+    return read_midi(
+        render(Desk({soloist.name: soloist}, {"swing": 0}), setup).to_bytes(), "melody"
+    )
+
+
+def study_style(soloist: Soloist, exam: Exam, long_jams: int) -> Row:
+    """The spread of each habit, and of the longest run copied from a training tune."""
+    tunes = exam.originals
+    short = [_jam(soloist, tune, len(tune.meters), seed) for seed, tune in enumerate(tunes)]
+    chosen = tunes[:: max(len(tunes) // long_jams, 1)][:long_jams]
+    late = [
+        _jam(soloist, tune, LONG_JAM, seed).excerpt(LONG_JAM - BARS, BARS)
+        for seed, tune in enumerate(chosen)
+    ]
+    return {
+        name: spread(
+            habits_of(sheet) | {"longest copy": exam.copies.longest_run(sheet.notes)}
+            for sheet in sheets
+        )
+        for name, sheets in (("human", tunes), ("sideman", short), ("end of a long jam", late))
+    }

@@ -1,0 +1,34 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from sideman.evaluate.bench.rig import private_jack
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def private_home(tmp_path, monkeypatch):
+    """No test reads or writes the user's takes, settings or cache, or opens their browser."""
+    for name in ("XDG_DATA_HOME", "XDG_CONFIG_HOME", "SIDEMAN_CACHE"):
+        monkeypatch.setenv(name, str(tmp_path / name.lower()))
+    monkeypatch.setenv("BROWSER", "true")
+
+
+@pytest.fixture
+def jack():
+    with private_jack() as server:
+        if server is None:
+            pytest.skip("needs jackd (Debian's jackd2)")
+        yield server
+
+
+@pytest.fixture(scope="session")
+def corpora():
+    """A folder of the corpora's zips. They are never committed, so most tests do without."""
+    if not os.environ.get("SIDEMAN_CORPORA"):
+        pytest.skip("set SIDEMAN_CORPORA to a folder of the corpora's zips")
+    return Path(os.environ["SIDEMAN_CORPORA"])

@@ -1,0 +1,48 @@
+import pytest
+import torch
+from helpers import soloist
+
+import sideman
+from sideman import SidemanError
+from sideman.export import steps
+from sideman.export.bundling import export, starting_point
+from sideman.export.parity import check_parity
+from sideman.models.checkpoint import Checkpoint, Run, load_checkpoint
+from sideman.models.families import build
+from sideman.models.recipe import LiveShape, Recipe, TwinShape
+from sideman.music.styles import STYLES
+
+
+def untrained(shape):
+    torch.manual_seed(0)
+    return Checkpoint(
+        Run(recipe=Recipe(network=shape), data=[], meters=[], inputs=""), build(shape).state_dict()
+    )
+
+
+@pytest.mark.parametrize("style", STYLES)
+def test_a_shipped_bundle_gives_back_a_network_that_agrees_with_it(style):
+    run, weights = starting_point(style)
+    assert check_parity(build(run.recipe.network, weights), soloist(style)) < 1e-3
+
+
+def test_the_papers_networks_export_and_play(tmp_path):
+    assert export(untrained(TwinShape(flags="CNIB")), tmp_path) < 1e-4
+    sheet = sideman.solo("C | F", model=tmp_path, tension=0, choruses=4, seed=0).sheet
+    assert sheet.notes and all(sheet.chord_at(note.onset).has(note.pitch) for note in sheet.notes)
+
+
+def test_an_export_that_disagrees_with_pytorch_writes_nothing(tmp_path, monkeypatch):
+    honest = steps._lstm_step
+    monkeypatch.setattr(
+        steps, "_lstm_step", lambda lstm, signal, state: honest(lstm, signal, state * 0.9)
+    )
+    with pytest.raises(SidemanError, match="ONNX and PyTorch disagree"):
+        export(untrained(LiveShape(width=16)), tmp_path / "bundle")
+    assert not (tmp_path / "bundle").exists()
+
+
+def test_a_file_that_is_not_a_checkpoint_is_named(tmp_path):
+    (path := tmp_path / "model.pt").write_bytes(b"a pickle, perhaps")
+    with pytest.raises(SidemanError, match=r"model\.pt is not a Sideman checkpoint"):
+        load_checkpoint(path)

@@ -1,0 +1,145 @@
+import numpy as np
+import pytest
+from helpers import BAR, clip, engine_for, perform
+
+from sideman import SidemanError
+from sideman.evaluate.bench.script import daw, faults, onsets, unpredictable
+from sideman.formats.chart import read_chart
+from sideman.formats.midi.reader import read_midi
+from sideman.music import midi
+from sideman.realtime.settings import load_settings, save_settings
+from sideman.soloist.controls import CONTROLS
+
+CHART = read_chart("C | Am | Dm | G")
+BEAT = BAR / 4
+
+
+def cc(time, name, value):
+    return time, (midi.CONTROL | 15, CONTROLS[name].cc, value)
+
+
+def jam(messages, style="folk", bars=16, values=None):
+    engine = engine_for(style, values or {"swing": 0}, clock="internal", chart=CHART, bars=bars)
+    return engine, perform(engine, messages, until=bars * BAR + 1)
+
+
+def between(answer, start, end):
+    return [pitch for time, pitch in onsets(answer) if start <= time + 1e-6 < end]
+
+
+@pytest.mark.parametrize(
+    "name", [name for name, control in CONTROLS.items() if control.kind == "dial"]
+)
+def test_a_knobs_ends_and_detent_are_the_controls_ends_and_middle(name):
+    control = CONTROLS[name]
+    assert [control.from_cc(data) for data in (0, 64, 127)] == [
+        control.lowest,
+        control.highest / 2,
+        control.highest,
+    ]
+    assert all(control.to_cc(control.from_cc(data)) == data for data in range(2, 128))
+
+
+def test_mute_ends_the_note_at_once_and_the_line_returns():
+    _, answer = jam([cc(4.1, "mute", 127), cc(8.1, "mute", 0)])
+    assert not [time for time, _ in answer if 4.1 < time < 8.1]
+    assert between(answer, 8.1, 8.1 + BEAT) and not faults(answer)
+
+
+def test_range_acts_within_a_beat_even_on_a_long_note():
+    _, answer = jam([cc(4.1, "high", 55), cc(4.1, "low", 43)], values={"density": 0})
+    assert min(between(answer, 0, 4.1)) > 55
+    assert between(answer, 4.1, 4.1 + BEAT)
+    assert all(43 <= pitch <= 55 for pitch in between(answer, 4.1, 99))
+
+
+def test_a_change_of_style_leaves_no_gap():
+    engine, answer = jam([cc(8.1, "style", 64)], style="jazz")
+    assert engine.desk.style == engine.lead.line.soloist.name == "folk"
+    assert between(answer, 8.1, 8.1 + 2 * BEAT) and not faults(answer)
+
+
+@pytest.mark.parametrize("style", ["jazz", "folk", "pop"])
+def test_keep_repeats_the_rhythm_and_bends_the_notes_to_each_chord(style):
+    script = daw(unpredictable(24, 96, 0), 24 * 96, 120)
+    engine = engine_for(style)
+    perform(engine, [*script.messages, cc(8 * BAR - 0.05, "keep", 127)])
+    sheet = read_midi(engine.take.to_bytes())
+    rhythms = [
+        {note.onset for note in sheet.excerpt(bar, 4).notes if note.onset % 96}
+        for bar in (8, 12, 16)
+    ]
+    assert len(rhythms[0]) > 3 and rhythms[0] == rhythms[1] == rhythms[2]
+    assert all(sheet.chord_at(note.onset).has(note.pitch) for note in sheet.notes)
+
+
+def test_keep_over_the_same_chords_is_note_for_note():
+    engine = engine_for("jazz", {"swing": 0}, clock="internal", chart=read_chart("Dm7"), bars=20)
+    perform(engine, [cc(8 * BAR - 0.05, "keep", 127)], until=99)
+    sheet = read_midi(engine.take.to_bytes())
+    assert sheet.excerpt(12, 4).notes == sheet.excerpt(16, 4).notes != ()
+
+
+def test_panic_ends_every_note_and_waits_for_the_next_chord():
+    answer = perform(engine_for(), [*clip("C | F").messages, cc(0.7, "panic", 127)])
+    assert {
+        message[1] for time, message in answer if time == 0.7 and message[0] == midi.NOTE_OFF
+    } == set(range(128))
+    assert not between(answer, 0.7, BAR) and between(answer, BAR, BAR + 0.01)
+
+
+def test_midi_learn_takes_the_next_controller_and_the_controller_is_kept_in_step():
+    engine = engine_for()
+    engine.desk.learning = "density"
+    for message in [(0xB2, midi.SUSTAIN, 127), (0xB2, 21, 5), (0xB2, 21, 127)]:
+        engine.receive(message, 0)
+    assert (engine.desk.learnt, engine.desk.controls.density) == ({"density": (3, 21)}, 1)
+    engine.control("density", 0.5, 1)
+    assert engine.advance(1) == [(0xB2, 21, 64)]
+
+
+def test_it_plays_louder_and_busier_when_the_player_does():
+    heard = []
+    for velocity, every in ((45, 96), (85, 96), (120, 12)):
+        changes = [
+            CHART.changes[tick // 96 % 4]._replace(onset=tick) for tick in range(0, 96 * 96, every)
+        ]
+        messages = [
+            (t, (*m[:2], velocity) if m[0] == midi.NOTE_ON else m)
+            for t, m in daw(changes, 96 * 96, 120).messages
+        ]
+        velocities = [
+            m[2] for _, m in perform(engine_for("jazz", {}), messages) if m[0] == midi.NOTE_ON
+        ]
+        heard.append((np.mean(velocities), len(velocities)))
+    assert (np.diff(heard, axis=0) > 0).all()
+
+
+def test_saving_settings_keeps_the_players_own_comments_and_values(tmp_path):
+    (path := tmp_path / "settings.toml").write_bytes(
+        "# my rig\r\n[controls]\r\nswing = 1\r\n".encode("utf-8-sig")
+    )
+    save_settings(path, {"mute": (1, 20)}, {"density": 0.25, "style": "pop", "mute": 1})
+    settings = load_settings(path)
+    assert (settings.controls, settings.bindings) == (
+        {"swing": 1, "density": 0.25, "style": "pop"},
+        {"mute": (1, 20)},
+    )
+    assert "# my rig" in path.read_text()
+
+
+@pytest.mark.parametrize(
+    ("text", "complaint"),
+    [
+        ("[controls]\ndensity = 3", "density must be from 0 to 1"),
+        ("[controls]\nvolume = 1", "unknown control 'volume'"),
+        ("[controls]\nstyle = 'polka'", "unknown style 'polka'"),
+        ("[controls\n", "line 1"),
+        ("format = 2", "format"),
+    ],
+)
+def test_bad_settings_are_named_and_never_written_over(text, complaint, tmp_path):
+    (path := tmp_path / "settings.toml").write_text(text)
+    with pytest.raises(SidemanError, match=complaint):
+        save_settings(path, {})
+    assert path.read_text() == text

@@ -1,0 +1,170 @@
+"""How the shipped styles play, through `sideman.solo`."""
+
+from collections import Counter
+from itertools import pairwise
+
+import numpy as np
+import pytest
+from helpers import soloist
+
+import sideman
+from sideman.evaluate.habits import habits_of
+from sideman.formats.midi.melody import keys_of
+from sideman.formats.midi.tracks import read_recording
+from sideman.music.events import Harmony, Place
+from sideman.music.meter import COMMON_TIME
+from sideman.music.styles import STYLES
+from sideman.music.symbols import parse_chord
+
+CHARTS = {
+    "jazz": "Cm7 | F7 | Bbmaj7 | Ebmaj7 | Am7b5 | D7 | Gm7 | G7",
+    "folk": "G | C | G | D | Em | C | Am D | G",
+    "pop": "C | G | Am | F | Dm | Em | F | G",
+}
+each_style = pytest.mark.parametrize("style", STYLES)
+
+
+def solo(style, chart=None, **options):
+    return sideman.solo(
+        chart or CHARTS[style], **{"style": style, "seed": 0, "choruses": 8, **options}
+    )
+
+
+def pitches(sheet):
+    return [note.pitch for note in sheet.notes]
+
+
+def keys(made):
+    return keys_of(read_recording(made.midi).named("melody")[0].playing)
+
+
+def rising(values):
+    return all(low < high for low, high in pairwise(values))
+
+
+def averaged(measure, style, **options):
+    return np.mean([measure(solo(style, seed=seed, **options).sheet) for seed in range(4)])
+
+
+def test_a_plan_can_be_asked_twice_and_dropped_without_trace():
+    player, place = soloist("jazz"), Place(COMMON_TIME, 0, 0, 120)
+    state, first, second = player.begin(7), Harmony(parse_chord("C7")), Harmony(parse_chord("F#m"))
+    plan = player.prepare(state, place)
+    event = player.choose(plan, first, player.defaults)
+    player.prepare(player.commit(plan, second, player.choose(plan, second, player.defaults)), place)
+    assert player.choose(player.prepare(state, place), first, player.defaults) == event
+
+
+@each_style
+def test_a_seed_fixes_the_solo(style):
+    assert solo(style).midi == solo(style).midi != solo(style, seed=1).midi
+
+
+@each_style
+def test_with_no_tension_only_chord_tones_ever_sound(style):
+    sheet = solo(style, "C7 F#m7 | Ebmaj7 / Bdim A | Ab | D7alt G", tension=0, choruses=16).sheet
+    assert all(
+        sheet.chord_at(tick).has(note.pitch)
+        for note in sheet.notes
+        for tick in range(note.onset, note.end)
+    )
+
+
+@each_style
+def test_straight_is_exactly_on_the_grid(style):
+    assert all(key.down.tick % 1 == key.up % 1 == 0 for key in keys(solo(style, feel="straight")))
+
+
+@each_style
+def test_more_tension_gives_fewer_chord_tones(style):
+    assert rising(
+        [
+            -averaged(lambda s: habits_of(s)["chord tones"], style, tension=t)
+            for t in (0, 0.2, 0.5, 1)
+        ]
+    )
+
+
+@each_style
+def test_more_density_gives_more_notes(style):
+    assert rising(
+        [averaged(lambda s: len(s.notes), style, density=d) for d in (0, 0.3, 0.5, 0.7, 1)]
+    )
+
+
+@each_style
+def test_more_temperature_gives_more_varied_steps(style):
+    def variety(sheet):
+        return len(
+            {(new.pitch - old.pitch, old.duration) for old, new in pairwise(sheet.notes)}
+        ) / len(sheet.notes)
+
+    assert rising([averaged(variety, style, temperature=t) for t in (0.5, 1, 1.8)])
+
+
+@each_style
+def test_the_range_is_kept_and_a_wider_one_is_used(style):
+    spans = []
+    for low, high in ((64, 69), (36, 50), (55, 90)):
+        played = pitches(solo(style, range=f"{low}-{high}").sheet)
+        assert low <= min(played) and max(played) <= high
+        spans.append(max(played) - min(played))
+    assert rising(spans)
+
+
+@each_style
+def test_more_swing_delays_the_offbeats(style):
+    def lateness(swing):
+        played, written = keys(solo(style, swing=swing)), solo(style, swing=swing).sheet.notes
+        return np.mean(
+            [key.down.tick - note.onset for key, note in zip(played, written, strict=True)]
+        )
+
+    assert lateness(0) == 0 and rising([lateness(swing) for swing in (0, 0.3, 0.6, 1)])
+
+
+def test_jazz_swings_less_when_it_is_fast_and_its_notes_are_tongued_and_weighted():
+    feel, played = soloist("jazz").manifest.feel, keys(solo("jazz"))
+    assert 0.5 < feel.offbeat(300, 0.5) < feel.offbeat(160, 0.5) < 0.7
+    assert all(old.up < new.down.tick for old, new in pairwise(played))
+    assert len({key.down.message[2] for key in played}) > 15
+
+
+@each_style
+def test_the_line_thins_when_the_tempo_is_fast(style):
+    slow, fast = (solo(style, tempo=tempo).sheet for tempo in (50, 300))
+    assert 64 < len(fast.notes) < len(slow.notes)
+    assert np.mean([note.duration < 12 for note in fast.notes]) < 0.1
+
+
+@pytest.mark.parametrize("style", ["folk", "pop"])
+def test_over_plain_triads_folk_and_pop_stay_in_the_key(style):
+    played = [
+        pitch
+        for seed in range(4)
+        for pitch in pitches(solo(style, "E | A | B | C#m | F#m | E | A B | E", seed=seed).sheet)
+    ]
+    assert {pitch % 12 for pitch in played} <= {4, 6, 8, 9, 11, 1, 3}
+
+
+@each_style
+@pytest.mark.parametrize("meter", ["4/4", "3/4", "6/8", "2/4"])
+def test_it_keeps_the_bar_in_each_meter(style, meter):
+    sheets = [solo(style, meter=meter, seed=seed, tempo=140).sheet for seed in range(3)]
+    bar, beat = sheets[0].meters[0].ticks, sheets[0].meters[0].beat
+    places = Counter(note.onset % beat for sheet in sheets for note in sheet.notes)
+    assert places[0] > 0.25 * places.total()
+    assert (
+        sum(count for place, count in places.items() if place % 6 == 0 or place % 8 == 0)
+        > 0.93 * places.total()
+    )
+    assert all(sheet.length == 64 * bar for sheet in sheets)
+
+
+@each_style
+def test_a_long_vamp_neither_locks_nor_falls_silent(style):
+    sheet = solo(style, "Dm7" if style == "jazz" else "Am", choruses=400).sheet
+    bars = [sheet.excerpt(bar, 1).notes for bar in range(336, 400)]
+    assert len(set(bars)) > 24
+    assert max(new.onset - old.end for old, new in pairwise(sheet.notes)) <= 144
+    assert habits_of(sheet, 336)["distinct runs"] > 0.22
