@@ -24,6 +24,7 @@ from sideman.realtime.ports import Ports
 from sideman.realtime.recorder import Recorder
 from sideman.realtime.settings import default_settings_path, load_settings
 from sideman.realtime.status import StatusLine
+from sideman.realtime.trader import Trading
 from sideman.realtime.transport import Clock
 from sideman.realtime.upkeep import Upkeep
 
@@ -40,6 +41,9 @@ def play(
     tempo: float | None = None,
     meter: str = "4/4",
     latency: float = 0,
+    lead_channel: int | None = None,
+    split: int | None = None,
+    trade: int | str | None = None,
     take: str | Path | None = None,
     settings: str | Path | None = None,
     panel: bool = True,
@@ -62,6 +66,7 @@ def play(
         latency=latency / 1000,
         seed=seed_of(manner),
         sends_clock=clock == "internal",
+        trading=_trading(trade, lead_channel, split, charted=sheet is not None),
     )
     sides: dict[Direction, str | None] = {"input": input, "output": output}
     return _perform(setup, manner, sides, take, settings, panel, stop, is_demo=False)
@@ -74,6 +79,7 @@ def demo(
     tempo: float | None = None,
     meter: str = "4/4",
     output: str | None = None,
+    trade: int | str | None = None,
     take: str | Path | None = None,
     settings: str | Path | None = None,
     panel: bool = True,
@@ -96,9 +102,29 @@ def demo(
         straight=straight,
         seed=seed_of(manner),
         bars=bars,
+        trading=_trading(trade, None, None, charted=True),
     )
     sides: dict[Direction, str | None] = {"output": output} if output else {}
     return _perform(setup, manner, sides, take, settings, panel, stop, is_demo=True)
+
+
+def _trading(
+    trade: int | str | None, channel: int | None, split: int | None, charted: bool
+) -> Trading | None:
+    """With a chart, the whole keyboard is free for the melody."""
+    if trade is None:
+        if channel or split is not None:
+            raise SidemanError("a lead channel or a split is only for --trade")
+        return None
+    if str(trade) not in ("free", *map(str, range(1, 33))):
+        raise SidemanError(f"trade 1 to 32 bars, or `free`, not {trade!r}")
+    if channel not in (None, *range(1, 17)) or split not in (None, *range(128)):
+        raise SidemanError("the lead channel must be from 1 to 16, and the split from 0 to 127")
+    return Trading(
+        0 if trade == "free" else int(trade),
+        channel,
+        (0 if charted else 60) if split is None else split,
+    )
 
 
 def _check_take(take: str | Path | None, chart: sheets.Chart | None) -> None:

@@ -21,6 +21,7 @@ NoPanel = Annotated[bool, Option("--no-panel", help="Serve no browser panel.")]
 Settings = Annotated[
     Path | None, Option(metavar="FILE", help="A settings file other than the usual one.")
 ]
+Trade = Annotated[str | None, Option(metavar="BARS|free", help="Take turns; you go first.")]
 Seconds = Annotated[float, Option(min=0, max=600, help="How long to listen.")]
 
 
@@ -43,6 +44,13 @@ def play(
     latency: Annotated[
         float, Option(metavar="MS", help="Send notes this much early, or late if negative.")
     ] = 0,
+    lead_channel: Annotated[
+        int | None, Option(metavar="N", help="When trading, your melody's channel.")
+    ] = None,
+    split: Annotated[
+        int | None, Option(metavar="KEY", help="When trading, your melody's lowest key.")
+    ] = None,
+    trade: Trade = None,
     take: Take = None,
     settings: Settings = None,
     no_panel: NoPanel = False,
@@ -50,6 +58,7 @@ def play(
 ) -> None:
     """Follow a DAW's chords and clock over MIDI, and play a melody back."""
     options = {"input": input, "output": output, "clock": clock, "latency": latency, **manner}
+    options |= {"trade": trade, "lead_channel": lead_channel, "split": split}
     _report(
         sideman.play(
             chart=chart,
@@ -71,13 +80,14 @@ def demo(
     tempo: Tempo = None,
     meter: Meter = "4/4",
     output: Output = None,
+    trade: Trade = None,
     take: Take = None,
     settings: Settings = None,
     no_panel: NoPanel = False,
     **manner: Any,
 ) -> None:
     """Play over the built-in band, in the browser. Needs no DAW or MIDI driver."""
-    options = {"bars": bars, "output": output, **manner}
+    options = {"bars": bars, "output": output, "trade": trade, **manner}
     _report(
         sideman.demo(
             chart=chart,

@@ -172,7 +172,8 @@ def write_chart(sheet: LeadSheet) -> str:
     cells = []
     for number, (start, meter) in enumerate(zip(sheet.bar_lines, sheet.meters, strict=False)):
         offsets = [offset for offset in range(1, meter.ticks) if start + offset in symbols]
-        step = math.gcd(meter.beat, *offsets) if offsets else meter.ticks
+        step = math.gcd(meter.ticks, *offsets)
+        step = step if step % meter.beat == 0 else math.gcd(step, meter.beat)
         chord = sheet.chord_at(start)
         words = [chord.symbol if chord else "N.C."]
         words += [symbols.get(start + offset, "/") for offset in range(step, meter.ticks, step)]

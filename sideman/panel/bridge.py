@@ -109,7 +109,7 @@ class Bridge(Companion):
                 keys = [each for each in pitches[:16] if isinstance(each, int) and 0 <= each < 128]
                 messages = [(midi.NOTE_ON, pitch, _VELOCITY * down) for pitch in keys]
                 for message in messages:
-                    engine.hear(message, now)
+                    engine.hear(message, now, is_melody=len(pitches) == 1)
                 self.show("player", messages, now)
             case {"do": "learn", "name": str(name)}:
                 engine.desk.learning = control_named(name).name if name else None

@@ -17,6 +17,7 @@ from sideman.realtime.listener import Listener
 from sideman.realtime.scribe import Scribe
 from sideman.realtime.song import Song, form_of
 from sideman.realtime.timeline import Timeline
+from sideman.realtime.trader import Trader, Trading
 from sideman.realtime.transport import Clock, Transport
 from sideman.realtime.voice import Voice
 from sideman.soloist.controls import Value
@@ -39,6 +40,7 @@ class Setup:
     seed: int = 0
     bars: int | None = None  # finish after this many
     sends_clock: bool = False
+    trading: Trading | None = None
 
 
 class Engine:
@@ -52,13 +54,16 @@ class Engine:
         chart = setup.chart and form_of(setup.chart)
         self.take = Take(chart.title if chart else "")
         self.transport, self._song = Transport(setup.clock, setup.tempo), Song(setup.meter, chart)
-        end = self._song.length_of(setup.bars) if setup.bars else math.inf
+        end = self._song.bar_line(setup.bars) if setup.bars else math.inf
         self.timeline = Timeline(self.transport, self._song, setup.latency, end)
         self.listener = Listener(self.transport, self._song)
         self.scribe = Scribe(self.take, self._song)
         self._outbox: list[midi.Message] = []
         self._voice = Voice(self.take, self._outbox, setup.straight)
-        self.lead = Lead(desk, self.timeline, self.listener, self._voice, setup.seed, self.notify)
+        self.trader = setup.trading and Trader(setup.trading, self.timeline)
+        self.lead = Lead(
+            desk, self.timeline, self.listener, self._voice, self.trader, setup.seed, self.notify
+        )
         self._echo = Echo()
         self._starts = 0  # of the transport's, that have been acted on
         self._stopped_at: int | None = 0  # None while running
@@ -84,16 +89,23 @@ class Engine:
         elif kind == midi.CONTROL and self.desk.receive(message):
             self._follow_desk(now)
         else:
-            self.hear(message, now)
+            self.hear(message, now, bool(self.trader and self.trader.trading.is_melody(message)))
             return True
         self.deadline = self._next_deadline()
         return False
 
-    def hear(self, message: midi.Message, now: float) -> None:
-        """Take in a key or pedal that is known to be the player's."""
+    def hear(self, message: midi.Message, now: float, is_melody: bool) -> None:
+        """Take in a key or pedal that is known to be the player's. A melody counts when trading."""
         if self.listener.follower.deadline < now:
             self._settle(now)
-        self.listener.hear(message, now)
+        if not (self.trader and is_melody):
+            self.listener.hear(message, now)
+        elif self.transport.running:
+            self.trader.hear(
+                message, now, self.listener.changes.at(round(self.timeline.tick_at(now)))
+            )
+            if not self.trader.trading.bars:
+                self.lead.give_way(now)
         self.deadline = self._next_deadline()
 
     def control(self, name: str, value: Value, now: float) -> None:
@@ -183,6 +195,8 @@ class Engine:
             self._voice.release(self._voice.off_tick)
         if now >= timeline.send_time(timeline.end):
             self._finish(now)
+        elif self.trader and now >= self.trader.deadline:
+            lead.take_in_call(now)
         elif now >= lead.deadline:
             if lead.line.plan:
                 if self.listener.follower.deadline < math.inf and lead.waited:
@@ -206,6 +220,7 @@ class Engine:
         deadline = min(self.listener.follower.deadline, self._start_at)
         if not self.transport.running:
             return deadline
+        deadline = min(deadline, self.trader.deadline if self.trader else math.inf)
         ending = self.timeline.send_time(min(self._voice.off_tick, self.timeline.end))
         return min(
             deadline, ending, self.transport.deadline, self.lead.deadline, self._clock_time()

@@ -1,7 +1,8 @@
 """Putting the soloist's line in time: plan early, choose late, and never play a late note."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 from sideman.music.chord import Chord
 from sideman.music.events import REST, Event, Place
@@ -9,6 +10,7 @@ from sideman.music.meter import EIGHTH
 from sideman.realtime.desk import Desk
 from sideman.realtime.listener import Listener
 from sideman.realtime.timeline import Timeline
+from sideman.realtime.trader import Trader
 from sideman.realtime.voice import Voice
 from sideman.soloist.line import Line
 
@@ -27,6 +29,7 @@ class Lead:
         timeline: Timeline,
         listener: Listener,
         voice: Voice,
+        trader: Trader | None,
         seed: int,
         notify: Callable[[str], None],
     ) -> None:
@@ -34,7 +37,7 @@ class Lead:
         self.lateness = 0.0  # of the last note, in seconds
         self.hushed = False
         self._desk, self._timeline, self._listener, self._voice = desk, timeline, listener, voice
-        self._notify = notify
+        self._trader, self._notify = trader, notify
         self._swung = 0.0  # the next event's onset
         self._cued = -math.inf  # when the line was last told to come in
         self.chosen: tuple[int, Place, Event] | None = None  # and not yet sounded
@@ -66,7 +69,7 @@ class Lead:
         return self._listener.wait(self.line.tick, place, hurried=self._timeline.latency > 0)
 
     def step(self, now: float) -> None:
-        try:
+        with self._guarded(now):
             if self.chosen:
                 self._sound(now, *self.chosen)
             elif not self.line.plan:
@@ -75,6 +78,11 @@ class Lead:
                 self.come_in(self._timeline.next_beat(now), now)
             else:
                 self._choose(self.line.plan.place)
+
+    @contextmanager
+    def _guarded(self, now: float) -> Iterator[None]:
+        try:
+            yield
         except Exception as error:  # the band does not stop because the soloist has slipped
             self._notify(
                 f"the model failed and a note was skipped ({type(error).__name__}: {error})"
@@ -87,6 +95,17 @@ class Lead:
         """Drop what was planned, and start the next event at `tick`."""
         self.chosen, self._cued = None, now
         self.line.move_to(tick)
+
+    def give_way(self, now: float) -> None:
+        """The turns have changed: stop now, and come in again when they allow."""
+        self._voice.release(self._timeline.tick_at(now))
+        self.come_in(self._timeline.next_multiple(now, EIGHTH), now)
+
+    def take_in_call(self, now: float) -> None:
+        assert self._trader is not None
+        if call := self._trader.call(now):
+            with self._guarded(now):
+                self.line.take_in(call)
 
     def interrupt(self, now: float) -> None:
         """Let a changed control act by the next beat."""
@@ -129,7 +148,11 @@ class Lead:
         place, feel = self._timeline.place(line.tick), desk.soloist.manifest.feel
         offbeat = feel.offbeat(self._timeline.transport.tempo, desk.controls.swing)
         self._swung = self._voice.swung(line.tick, latest.onset if latest else -1, place, offbeat)
-        self._voice.end_by(self._swung, feel)
+        if not latest or line.tick == latest.onset + latest.event.duration:
+            self._voice.end_by(self._swung, feel)
+        if self._trader and (entry := self._trader.turn(line.tick)[0]) > line.tick:
+            line.enter(entry)
+            place, self._swung = self._timeline.place(entry), entry
         if self._failed or line.soloist is not desk.soloist:
             self._failed = False
             line.hand_to(desk.soloist)
@@ -147,6 +170,8 @@ class Lead:
 
     def _sound(self, now: float, onset: int, place: Place, event: Event) -> None:
         self.chosen, desk = None, self._desk
+        if self._trader:
+            self.line.move_to(min(self.line.tick, self._trader.turn(onset)[1]))
         lateness = now - self.due
         in_time = now - max(self.due, self._cued) <= _TOO_LATE
         if event.pitch == REST or desk.controls.mute or self.hushed or not in_time:

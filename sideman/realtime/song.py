@@ -41,9 +41,16 @@ class Song:
         number = bar if self.chart else choruses
         return Place(bars.meters[bar], number, into - bars.bar_lines[bar], tempo)
 
-    def length_of(self, bars: int) -> int:
+    def bars_before(self, tick: int) -> int:
+        choruses, into = divmod(tick - self.offset - self._origin, self._bars.length)
+        return choruses * len(self._bars.meters) + self._bars.bar_at(into)
+
+    def bar_line(self, bars: int) -> int:
+        """The tick at which so many bars are over."""
         choruses, left = divmod(bars, len(self._bars.meters))
-        return choruses * self._bars.length + self._bars.bar_lines[left]
+        return (
+            self.offset + self._origin + choruses * self._bars.length + self._bars.bar_lines[left]
+        )
 
     def locate(self, song_tick: int, earliest: int) -> int:
         """Join the song at `song_tick`, at the same place in a bar. Gives the engine's tick."""

@@ -20,6 +20,7 @@ class Status(NamedTuple):
     chord: str
     coming: str
     lateness: float  # of the last note, in milliseconds, with any wait for its chord
+    soloing: bool  # or is it the player's turn?
 
     def __str__(self) -> str:
         if self.clock == "stopped":
@@ -27,6 +28,8 @@ class Status(NamedTuple):
         return (
             f"{self.tempo:5.1f} BPM ({self.clock}) | bar {self.bar}.{self.beat} | "
             f"chord {self.chord or '-':8} | late {self.lateness:.1f} ms"
+            + " | your turn"
+            * (not self.soloing)
         )
 
 
@@ -36,6 +39,7 @@ def status_of(engine: Engine, now: float) -> Status:
     tick = math.floor(timeline.tick_at(now)) if running else timeline.song.offset
     meter, bar, position, _ = timeline.place(tick)
     chord, coming, _ = engine.listener.changes.at(tick)
+    its_turn = not engine.trader or engine.trader.turn(tick)[0] <= tick
     return Status(
         transport.source,
         round(transport.tempo, 1),
@@ -45,6 +49,7 @@ def status_of(engine: Engine, now: float) -> Status:
         chord.symbol if chord else "",
         coming.symbol if coming else "",
         round(engine.lead.lateness * 1000, 1),
+        bool(running and chord and its_turn and not engine.desk.controls.mute),
     )
 
 

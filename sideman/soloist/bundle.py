@@ -27,8 +27,8 @@ class Sampling(Record):
     floor: float = Field(default=0, ge=0, lt=1)  # drop choices this much less likely than the best
     in_key: float = Field(default=0, ge=0, le=20)  # nats against notes outside the chords' key
     freshness: float | None = Field(default=None, gt=0, lt=1)  # share of new four-note runs
-    rests: float = Field(default=0, ge=-20, le=20)  # nats for a rest
-    pace: float = Field(default=0, ge=-5, le=5)  # nats for a note half as long
+    rest: float | None = Field(default=None, ge=0, lt=1)  # share of the time
+    pace: float | None = Field(default=None, ge=0.1, le=8)  # notes to the quarter
     chord_tones: float = Field(default=0, ge=-5, le=5)  # nats for a chord tone
     shortest: float = Field(default=0, ge=0, le=1)  # seconds; quicker notes are discouraged
 

@@ -7,7 +7,7 @@ from sideman.music.events import REST, Event, Harmony, Place, Step
 from sideman.music.pitch import HIGHEST, LOWEST
 from sideman.soloist.controls import Controls
 from sideman.soloist.phrase import Phrase, last_phrase
-from sideman.soloist.soloist import Plan, Soloist
+from sideman.soloist.soloist import Plan, Soloist, State
 
 _REMEMBERED = 256  # events, for `keep`
 _HANDOVER = 12  # events that a new soloist hears before taking over
@@ -37,20 +37,23 @@ class Line:
         self._seed = seed
         self._state = soloist.begin(seed)
         self._played: deque[tuple[int, Step]] = deque(maxlen=_REMEMBERED)
+        self._call: list[tuple[object, State]] = []  # each event heard, and the state after it
+        self._entering = False
         self._phrase: Phrase | None = None
         self._octaves = 0  # semitones between what sounds and what the model thinks it plays
 
     def prepare(self, place: Place) -> None:
         """All the work on the next event that can be done without its chord."""
-        if latest := self.latest:
-            event = _moved(latest.event, -self._octaves)
-            self._state = self.soloist.commit(latest.plan, latest.harmony, event)
-        self.plan = self.soloist.prepare(self._state, place)
+        if self.latest:
+            self._commit(self.latest)
+        state = self._state._replace(may_rest=False) if self._entering else self._state
+        self.plan = self.soloist.prepare(state, place)
 
     def choose(self, harmony: Harmony, controls: Controls) -> Event:
         """Fix the next event, and move on past it."""
         assert self.plan is not None
         self._close()
+        self._call, self._entering = [], False
         if not controls.keep:
             self._phrase = None
         elif not self._phrase:
@@ -74,6 +77,25 @@ class Line:
                 self.latest, self._state = None, plan.state
         self.tick, self.plan = tick, None
 
+    def take_in(self, call: list[Step]) -> None:
+        """Hear the player's call so far. Only what is new since the last time is worked through."""
+        if self.latest:
+            self._commit(self.latest)
+            self._close()
+        heard = self._call = self._call or [(None, self._state)]
+        known = 0
+        while known < min(len(call), len(heard) - 1) and heard[known + 1][0] == call[known][1:]:
+            known += 1
+        del heard[known + 1 :]
+        for step in call[known:]:
+            heard.append((step[1:], self.soloist.hear(heard[-1][1], [self._as_modelled(step)])))
+        self._state, self.plan = heard[-1][1], None
+
+    def enter(self, tick: int) -> None:
+        """Lay out until `tick`, and then come in with a note."""
+        self.move_to(tick)
+        self._entering = True
+
     def hand_to(self, soloist: Soloist) -> None:
         """Go on with another soloist, or afresh with the same one after it has failed."""
         self._close()
@@ -81,8 +103,15 @@ class Line:
         self._seed += 1
         self._state = soloist.begin(self._seed)
         lead_in = [step for _, step in self._played][-_HANDOVER:]
-        steps = [step._replace(event=_moved(step.event, -self._octaves)) for step in lead_in]
-        self._state = soloist.hear(self._state, steps)
+        self._state = soloist.hear(self._state, [self._as_modelled(step) for step in lead_in])
+        self._call = []
+
+    def _as_modelled(self, step: Step) -> Step:
+        return step._replace(event=_moved(step.event, -self._octaves))
+
+    def _commit(self, latest: _Open) -> None:
+        event = _moved(latest.event, -self._octaves)
+        self._state = self.soloist.commit(latest.plan, latest.harmony, event)
 
     def _close(self) -> None:
         if latest := self.latest:

@@ -14,6 +14,7 @@ from sideman.music.styles import STYLES
 from sideman.music.symbols import parse_chord
 from sideman.soloist.bundle import Bundle
 from sideman.soloist.controls import Controls
+from sideman.soloist.habits import Habits
 from sideman.soloist.session import Device, open_session
 from sideman.soloist.steering import Floats, key_evidence, steer
 
@@ -30,6 +31,7 @@ class State(NamedTuple):
     dice: int
     may_rest: bool = False
     chords: tuple[int, ...] = ()  # the tones of the latest different chords
+    habits: Habits = Habits()
 
 
 class Plan(NamedTuple):
@@ -87,7 +89,7 @@ class Soloist(ABC):
         bias = steer(
             tones, key, state.may_rest, plan.place.tempo or USUAL_TEMPO, controls, sampling
         )
-        self._keep_fresh(plan.outlook, bias)
+        state.habits.lean(bias)
         dice = (
             ((state.dice >> 44) + 0.5) / (1 << 20),
             ((state.dice >> 24 & 0xFFFFF) + 0.5) / (1 << 20),
@@ -103,7 +105,10 @@ class Soloist(ABC):
         if chord and chords[-1:] != (chord.tones,):
             chords = (*chords[1 - _KEY_CHORDS :], chord.tones)
         history = self._remember(plan.outlook, Step(plan.place, harmony, event))
-        return State(history, plan.recurrent, _roll(plan.state.dice), event.pitch != REST, chords)
+        habits = plan.state.habits.after(event, self.manifest.sampling)
+        return State(
+            history, plan.recurrent, _roll(plan.state.dice), event.pitch != REST, chords, habits
+        )
 
     def hear(self, state: State, steps: list[Step]) -> State:
         """The state after a melody that is already written."""
@@ -145,6 +150,3 @@ class Soloist(ABC):
     def _late_inputs(self, outlook: Any, harmony: Harmony) -> dict[str, Any]:
         """The head's inputs that depend on the chord."""
         return {}
-
-    def _keep_fresh(self, outlook: Any, bias: Floats) -> None:  # noqa: B027
-        """Lean, in place, for or against repeating what has been played."""

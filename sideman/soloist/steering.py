@@ -17,8 +17,10 @@ Floats = NDArray[np.float32]
 
 # Where the bans leave no pitch at all, the mildest gives way and the soloist rests.
 _BANNED, _NO_REST = -2e3, -1e3
+_SELDOM = -3  # for a rest, in a style that has next to none
 _PITCHES = np.arange(LOWEST, REST)
 _DURATIONS = np.arange(1, LONGEST + 1)
+LENGTHS = np.log2(_DURATIONS.clip(6, 48) / EIGHTH, dtype=np.float32)  # doublings of an eighth
 _SCALES = [rotate(mask_of((0, 2, 4, 5, 7, 9, 11)), tonic) for tonic in range(12)]
 _BITS = np.arange(4096)[:, None] >> np.arange(12) & 1 == 1
 
@@ -58,7 +60,7 @@ def pitch_bias(
 @lru_cache(maxsize=512)
 def duration_bias(density: float, tempo: int, sampling: Sampling) -> Floats:
     """For each duration. Notes too quick to play at this tempo thin out."""
-    bias = -(sampling.pace + 3 * (density - 0.5)) * np.log2(_DURATIONS.clip(6, 48) / EIGHTH)
+    bias = 3 * (0.5 - density) * LENGTHS
     if sampling.shortest:
         seconds = _DURATIONS * tick_seconds(tempo)
         bias -= 12 * np.log2(sampling.shortest / seconds).clip(0)
@@ -72,5 +74,7 @@ def steer(
     density = round(controls.density, 2)
     pitches = pitch_bias(tones, key, controls.tension, controls.low, controls.high, sampling)
     bias = np.concatenate((pitches, duration_bias(density, round(tempo), sampling)))
-    bias[REST - LOWEST] = sampling.rests - 3 * (density - 0.5) if may_rest else _NO_REST
+    bias[REST - LOWEST] = (
+        4 * (0.5 - density) + _SELDOM * (sampling.rest == 0) if may_rest else _NO_REST
+    )
     return bias

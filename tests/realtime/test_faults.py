@@ -12,6 +12,7 @@ from sideman.formats.chart import read_chart
 from sideman.formats.midi.melody import keys_of
 from sideman.formats.midi.tracks import read_recording
 from sideman.music import midi
+from sideman.realtime.trader import Trading
 from sideman.soloist.controls import CONTROLS
 
 
@@ -59,6 +60,7 @@ def test_random_midi_never_raises_never_overlaps_and_leaves_no_note_on(seed):
         "chart": draw.choice((None, read_chart("C | 3/4 F G | 7/8 N.C. | 6/8 Am"))),
         "clock": draw.choice(("auto", "auto", "midi", "internal")),
         "latency": draw.choice((0, 0.05, -0.05)),
+        "trading": draw.choice((None, None, Trading(0), Trading(1, channel=2))),
         "straight": draw.random() < 0.5,
     }
     engine = engine_for(draw.choice(("jazz", "folk", "pop")), {}, **setup)

@@ -32,7 +32,7 @@ function showSound() {
 }
 
 function showStatus(before = {}, time) {
-  const { clock, tempo, bar, beat, beats, chord, coming, lateness } = state.status;
+  const { clock, tempo, bar, beat, beats, chord, coming, lateness, soloing } = state.status;
   const running = clock !== "stopped";
   const texts = {
     chord: chord || "–",
@@ -40,7 +40,7 @@ function showStatus(before = {}, time) {
     bar: running ? `${bar}.${beat}` : "–",
     tempo: Math.round(tempo),
     clock: CLOCKS[clock],
-    turn: running && chord && !state.values.mute ? "Sideman" : "You",
+    turn: soloing ? "Sideman" : "You",
     lateness: running && chord ? `${lateness.toFixed(1)} ms late` : "play a chord",
     run: running ? "Stop" : "Play",
   };
@@ -68,7 +68,7 @@ function showState(news, time) {
   if (!state.status) return;
   if (news.status || news.values) showStatus(before, time);
   if (news.values || news.bindings || news.model || "learning" in news) showControls(state);
-  if (news.model) byId("model").textContent = `on ${news.model.provider.replace("ExecutionProvider", "")}`;
+  byId("model").textContent = `${state.values.style} on ${state.model.provider.replace("ExecutionProvider", "")}`;
   if (news.ports) showPorts();
   if (news.pads) keys.showPads(news.pads);
   if (news.notice) byId("notice").textContent = news.notice[1] ?? "";
