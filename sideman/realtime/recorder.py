@@ -42,7 +42,7 @@ class Recorder(Companion):
         self.path: Path | None = None  # once something is saved
         self.failure: str | None = None  # if the last attempt failed
         self._engine, self._wanted = engine, wanted
-        self._saved = (0, False)
+        self._saved = (0, True)  # whole bars, and whether the song was running
         self._queue: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
         self._writer = threading.Thread(target=self._write, daemon=True)
         self._writer.start()
