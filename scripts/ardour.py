@@ -28,7 +28,12 @@ def ardour(session: Path) -> None:
     seconds = BARS * WHOLE * tick_seconds(USUAL_TEMPO) - 0.2
     names = {"HOME": session.parent, "SESSION": session, "SECONDS_TO_PLAY": seconds}
     environment = os.environ | {name: str(value) for name, value in names.items()}
-    subprocess.run(["ardour7-lua", Path(__file__).with_suffix(".lua")], env=environment, check=True, timeout=120)
+    subprocess.run(
+        ["ardour7-lua", Path(__file__).with_suffix(".lua")],
+        env=environment,
+        check=True,
+        timeout=120,
+    )
 
 
 def add_clip(session: Path) -> None:
@@ -37,12 +42,25 @@ def add_clip(session: Path) -> None:
     for _, chord in CHANGES:
         pitches = chord.voicing()
         track += [mido.Message("note_on", note=pitch, velocity=80) for pitch in pitches]
-        track += [mido.Message("note_off", note=pitch, time=4 * PULSES * (pitch == pitches[0])) for pitch in pitches]
-    mido.MidiFile(type=0, ticks_per_beat=PULSES, tracks=[track]).save(session / SOURCES / "clip.mid")
+        track += [
+            mido.Message("note_off", note=pitch, time=4 * PULSES * (pitch == pitches[0]))
+            for pitch in pitches
+        ]
+    mido.MidiFile(type=0, ticks_per_beat=PULSES, tracks=[track]).save(
+        session / SOURCES / "clip.mid"
+    )
     tree = ElementTree.parse(session / "jam.ardour")
     tree.getroot().set("id-counter", "9100")
-    ElementTree.SubElement(tree.find("Sources"), "Source", name="clip.mid", type="midi", flags="", id="9000", origin="")
-    region = {"name": "clip", "id": "9001", "type": "midi", "source-0": "9000", "master-source-0": "9000"}
+    ElementTree.SubElement(
+        tree.find("Sources"), "Source", name="clip.mid", type="midi", flags="", id="9000", origin=""
+    )
+    region = {
+        "name": "clip",
+        "id": "9001",
+        "type": "midi",
+        "source-0": "9000",
+        "master-source-0": "9000",
+    }
     region |= {"start": "b0", "length": f"b{BARS * 4 * PULSES}@b0", "opaque": "1"}
     ElementTree.SubElement(tree.find("Playlists/Playlist[@name='chords']"), "Region", region)
     tree.write(session / "jam.ardour", "utf-8", xml_declaration=True)
@@ -55,11 +73,18 @@ def main() -> None:
         add_clip(session)
         with playing("--style", "folk", "--tension", "0", "--feel", "straight", "--no-panel"):
             ardour(session)
-        recorded = max((session / SOURCES).glob("*melody*.mid"), key=lambda path: path.stat().st_size)
+        recorded = max(
+            (session / SOURCES).glob("*melody*.mid"), key=lambda path: path.stat().st_size
+        )
         keys = keys_of(read_recording(recorded.read_bytes()).tracks[0].playing)
     onsets = [round(key.down.tick / 2) * 2 for key in keys]
-    fitting = sum(CHANGES[tick // WHOLE].chord.has(key.pitch) for tick, key in zip(onsets, keys, strict=True))
-    errors = sorted(abs(key.down.tick - tick) * tick_seconds(USUAL_TEMPO) for tick, key in zip(onsets, keys, strict=True))
+    fitting = sum(
+        CHANGES[tick // WHOLE].chord.has(key.pitch) for tick, key in zip(onsets, keys, strict=True)
+    )
+    errors = sorted(
+        abs(key.down.tick - tick) * tick_seconds(USUAL_TEMPO)
+        for tick, key in zip(onsets, keys, strict=True)
+    )
     print(
         f"Ardour recorded {len(keys)} notes in {BARS} bars; {fitting} fit their chords; "
         f"the median onset is {errors[len(errors) // 2] * 1000:.1f} ms from the grid"

@@ -20,6 +20,7 @@ from sideman.realtime import loop
 from sideman.realtime.backend import Direction
 from sideman.realtime.band import Band
 from sideman.realtime.engine import Engine, Setup
+from sideman.realtime.forethought import Forethought
 from sideman.realtime.ports import Ports
 from sideman.realtime.recorder import Recorder
 from sideman.realtime.settings import default_settings_path, load_settings
@@ -165,7 +166,14 @@ def _perform(
         band = Band(engine, accompany, playing=is_demo)
         bridge = process and Bridge(process, engine, ports, recorder, upkeep, band)
         status = StatusLine(engine, _greeting(engine, ports, bridge.address if bridge else ""))
-        companions = [status, recorder, upkeep, band, *([bridge] if bridge else [])]
+        companions = [
+            status,
+            recorder,
+            upkeep,
+            band,
+            Forethought(engine),
+            *([bridge] if bridge else []),
+        ]
         if setup.clock == "link":
             from sideman.realtime.link import LinkFollower  # asyncio is slow to import
 

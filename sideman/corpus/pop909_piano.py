@@ -29,7 +29,8 @@ def read_accompaniments(files: dict[str, bytes], split: Split) -> Iterator[Accom
                 blocks[round(played.tick)].append(played.message[1])
         # Dropped by two octaves, the labels' close voicings cannot be taken as rootless.
         readings = {
-            at: read_voicing(sorted(p - 24 for p in block), None) for at, block in blocks.items()
+            at: read_voicing(tuple(sorted(p - 24 for p in block)), None)
+            for at, block in blocks.items()
         }
         changes = tuple(Change(at, each.chord if each else None) for at, each in readings.items())
         yield Accompaniment(name, piano.playing, LeadSheet(recording.meters, changes))

@@ -7,7 +7,7 @@ import numpy as np
 
 from sideman.follower.ear import SHAPES, shipped_ear
 from sideman.follower.impression import Floats, Impression
-from sideman.follower.keyboard import TOGETHER, Attack, Keyboard
+from sideman.follower.keyboard import BURST, TOGETHER, Attack, Keyboard
 from sideman.follower.voicings import Reading, read_voicing
 from sideman.music import midi
 from sideman.music.chord import QUALITIES, Chord, mask_of
@@ -36,15 +36,32 @@ class Follower:
         self._trust = trust
         self.keys = Keyboard()
         self.chord: Chord | None = None
-        self.deadline = math.inf
+        self._deadline: float | None = math.inf  # None until it is asked for
         self._ear = ear or shipped_ear()
         self._looseness = 0.0  # seconds between the notes of this player's block chords
         self._blocks = 1.0  # running share of attacks that were block chords
         # What was known before the present attack, and what that attack has made of it so far.
         self._impression = Impression(tick=-_PAUSE)
+        self._digested: Impression | None = None
         self._reading: Reading | None = None
         self._latest_reading: Reading | None = None
         self._block: Attack | None = None  # the last attack that spelt a chord
+
+    @property
+    def deadline(self) -> float:
+        """Notes that spell a chord are given only as long as this player's hands have needed."""
+        if self._deadline is None:
+            attack = self.keys.attack
+            assert attack is not None
+            complete = len(attack.pitches) > 2 or attack.last - self.keys.released_at < TOGETHER
+            gap = min(1.5 * max(attack.widest_gap, self._looseness), TOGETHER)
+            self._deadline = attack.last + (gap if complete and self._spell(attack) else TOGETHER)
+        return self._deadline
+
+    def is_overdue(self, now: float) -> bool:
+        """Whether to settle before taking in a message at `now`. Not in the midst of a burst."""
+        attack = self.keys.attack
+        return attack is not None and now - attack.last > BURST and self.deadline < now
 
     def hear(
         self, message: midi.Message, now: float, tick: float, meter: Meter, position: float
@@ -57,22 +74,18 @@ class Follower:
             )
             if before and attack is not before:
                 self._close(before)
-            complete = len(attack.pitches) > 2 or now - self.keys.released_at < TOGETHER
-            gap = 1.5 * max(attack.widest_gap, self._looseness)
-            self.deadline = now + (
-                min(gap, TOGETHER) if complete and self._spell(attack) else TOGETHER
-            )
+            self._deadline = None
         elif kind == midi.NOTE_OFF:
             self.keys.release(message[1], now)
             late = before and before is not self._block and now - before.last < _LEGATO
             if before and late and self._blocks > self._trust and self._spell(before):
-                self.deadline = min(self.deadline, now + 1.5 * self._looseness)
+                self._deadline = min(self.deadline, now + 1.5 * self._looseness)
         elif kind == midi.CONTROL:
             self.keys.control(message[1], message[2])
 
     def settle(self) -> None:
         """Name the chord from the notes that are in."""
-        self.deadline = math.inf
+        self._deadline = math.inf
         if not (attack := self.keys.attack):
             return
         reading = self._latest_reading = self._spell(attack)
@@ -93,9 +106,18 @@ class Follower:
             ):
                 self.chord = self._likeliest(odds, reading)
 
+    def digest(self) -> None:
+        """Do now, in a quiet moment, work that would otherwise fall on the next attack."""
+        if self.keys.attack:
+            self._hearing(self.keys.attack)
+
     def _hearing(self, attack: Attack) -> Impression:
-        struck = tuple(sorted(attack.pitches))
-        return self._impression.after(struck, attack.tick, attack.meter, attack.position)
+        struck, known = tuple(sorted(attack.pitches)), self._digested
+        if not known or (known.tick, known.struck) != (attack.tick, struck):
+            known = self._digested = self._impression.after(
+                struck, attack.tick, attack.meter, attack.position
+            )
+        return known
 
     def _close(self, attack: Attack) -> None:
         self._impression = self._hearing(attack)
@@ -111,7 +133,7 @@ class Follower:
             # The last chord's common tones may be held while only the others move.
             moved = not self._reading or not keys.held.issuperset(self._reading.hand)
             held = sorted(keys.held)
-            return read_voicing(held, self._reading) if moved and held else None
+            return read_voicing(tuple(held), self._reading) if moved and held else None
         # Keys left over from the last chord are not part of this one, but a bass note is.
         lowest = min(attack.pitches)
         under = [
@@ -119,7 +141,7 @@ class Follower:
             for pitch, source in keys.sounding.items()
             if pitch < lowest and len(source.pitches) < 3 and self._is_fresh(pitch, source)
         ]
-        return read_voicing(sorted([*under, *attack.pitches]), self._reading)
+        return read_voicing(tuple(sorted([*under, *attack.pitches])), self._reading)
 
     def _is_fresh(self, pitch: int, source: Attack) -> bool:
         """Whether a note is held, or was pedalled after the last chord."""

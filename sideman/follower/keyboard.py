@@ -7,6 +7,7 @@ from sideman.music import midi
 from sideman.music.meter import Meter
 
 TOGETHER = 0.05  # seconds between the notes of one attack
+BURST = 0.0005  # and between those that a machine sent as one
 _LONGEST_ROLL = 0.3
 
 
@@ -39,7 +40,8 @@ class Keyboard:
         if not attack or now - attack.last > TOGETHER or now - attack.first > _LONGEST_ROLL:
             attack = self.attack = moment
             self._restruck.clear()
-        attack.widest_gap = max(attack.widest_gap, now - attack.last)
+        if now - attack.last > BURST:
+            attack.widest_gap = max(attack.widest_gap, now - attack.last)
         attack.last, attack.velocity = now, max(attack.velocity, velocity)
         attack.pitches.add(pitch)
         (self._restruck if pitch in self.held else self.held).add(pitch)

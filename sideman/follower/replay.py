@@ -37,7 +37,7 @@ def replay(playing: Iterable[Played], follower: Follower | None = None) -> Itera
 
     last = None
     for played in playing:
-        if last and follower.deadline < played.seconds:
+        if last and follower.is_overdue(played.seconds):
             yield from settle(last)
         follower.hear(*played[:-1])
         last = played

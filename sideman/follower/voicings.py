@@ -1,7 +1,8 @@
 """Naming a chord whose notes all sound together."""
 
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
+from itertools import product
 from typing import NamedTuple
 
 from sideman.music.chord import QUALITIES, Chord, mask_of, rotate
@@ -31,6 +32,13 @@ _ROOTLESS = (
 )
 
 
+_NAMED: dict[
+    int, list[tuple[int, int]]
+] = {}  # each set of tones' roots and shapes, commonest first
+for _shape, _root in product(QUALITIES.values(), range(12)):
+    _NAMED.setdefault(rotate(_shape, _root), []).append((_root, _shape))
+
+
 class _Rootless(NamedTuple):
     chord: Chord
     place: int
@@ -48,7 +56,8 @@ class Reading(NamedTuple):
         return tuple(under) if len(under) > 2 and top - under[-1] > _REACH else self.pitches
 
 
-def read_voicing(pitches: Sequence[int], before: Reading | None) -> Reading | None:
+@lru_cache(maxsize=256)
+def read_voicing(pitches: tuple[int, ...], before: Reading | None) -> Reading | None:
     """What three or more pitch classes spell, if they are a known chord. `pitches` ascend.
 
     A rootless voicing is usually also some other chord in full (F A C E is Dm9, or Fmaj7). It is
@@ -72,7 +81,7 @@ def read_voicing(pitches: Sequence[int], before: Reading | None) -> Reading | No
             )
         ]
         if in_cadence or not spelt or (before and before.rootless):
-            return Reading((in_cadence or rootless)[0].chord, tuple(pitches), rootless=True)
+            return Reading((in_cadence or rootless)[0].chord, pitches, rootless=True)
     chord = spelt or _on_its_bass(tones, bass)
     # A melody note on top must not change the root; a foreign bass makes a slash chord.
     under = _spelt(mask_of(pitches[:-1]), bass)
@@ -81,7 +90,7 @@ def read_voicing(pitches: Sequence[int], before: Reading | None) -> Reading | No
     ):
         chord = under
     chord = chord or _spelt(mask_of(pitches[1:]), bass)
-    return Reading(chord, tuple(pitches)) if chord else None
+    return Reading(chord, pitches) if chord else None
 
 
 def _led(before: Reading, pitches: Sequence[int], option: _Rootless) -> bool:
@@ -90,17 +99,11 @@ def _led(before: Reading, pitches: Sequence[int], option: _Rootless) -> bool:
     return option.place == _FIVE and max(moves) <= 2
 
 
-@cache
 def _spelt(tones: int, bass: int) -> Chord | None:
     """The named chord with just these tones: on the bass if it can be, else the commonest."""
     if tones.bit_count() < 3:
         return None
-    options = [
-        Chord(root, shape, bass)
-        for shape in QUALITIES.values()
-        for root in range(12)
-        if rotate(shape, root) == tones
-    ]
+    options = [Chord(root, shape, bass) for root, shape in _NAMED.get(tones, ())]
     return next((chord for chord in options if chord.root == bass), options[0] if options else None)
 
 

@@ -76,6 +76,7 @@ def hits(style: str, place: Place, harmony: Harmony, is_new: bool) -> Iterator[H
 
 class Band(Companion):
     deadline = 0.0
+    patience = 0.001
 
     def __init__(
         self, engine: Engine, send: Callable[[Sequence[midi.Message], float], None], playing: bool
@@ -103,7 +104,7 @@ class Band(Companion):
             if now >= due and tick < timeline.end:
                 self._tick = tick
                 self._play(place, engine.listener.changes.at(tick), due)
-        self.deadline = min(now + 0.02, due, *self._sounding.values())
+        self.deadline = min(now + (0.02 if self.playing else 0.2), due, *self._sounding.values())
 
     def close(self) -> None:
         self._release(max(self._sounding.values(), default=0), list(self._sounding))

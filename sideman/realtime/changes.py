@@ -24,6 +24,7 @@ class Changes:
         self._heard_at = _LONG_AGO
         self._departed = False  # from the chart
         self._form = Form()
+        self._unlearnt: list[tuple[int, Chord, int]] = []
         self._ahead: list[Change] = []
 
     def hear(self, chord: Chord, tick: int) -> None:
@@ -35,10 +36,17 @@ class Changes:
         if charted := self._song.charted(beat):
             self._departed = not _agrees(chord, charted.chord)
         else:
-            self._form.hear(beat, chord, meter.ticks)
-            self._ahead = self._form.ahead()
+            self._unlearnt.append((beat, chord, meter.ticks))
+
+    def learn(self) -> None:
+        """Tell the form memory what was heard. This can wait until the note is out."""
+        if self._unlearnt:
+            for heard in self._unlearnt:
+                self._form.hear(*heard)
+            self._ahead, self._unlearnt = self._form.ahead(), []
 
     def jump(self, tick: int, back: int) -> None:
+        self.learn()
         self._form.jump(tick, back, self._song.place(tick).meter.ticks)
         self._ahead = self._form.ahead()
         self._heard_at = _LONG_AGO
@@ -62,7 +70,7 @@ class Changes:
         (onset, chord), *later = self._ahead
         if tick < onset:
             return Harmony(heard, chord, onset - tick)
-        if waited or self._heard_at >= onset:
+        if (waited or self._heard_at >= onset) and heard != chord:
             return Harmony(heard)
         known = later and later[0].onset > tick
         return Harmony(chord, later[0].chord, later[0].onset - tick) if known else Harmony(chord)

@@ -30,14 +30,14 @@ def listen(ports: Ports, seconds: float) -> Findings:
         if now > start + probes * 0.5:
             ports.send(_PROBE)
             probes += 1
-        for message in ports.receive():
+        for message, arrived in ports.receive():
             kind = midi.kind_of(message)
             if kind in (midi.NOTE_ON, midi.NOTE_OFF) and message[1] == _PROBE[0][1]:
                 found.echo = True
                 continue
             found.kinds[kind] += 1
             if kind == midi.CLOCK:
-                pulse.clock(now)
+                pulse.clock(arrived)
             elif kind == midi.NOTE_ON:
                 found.channels.add((message[0] & 15) + 1)
             follower.hear(message, now, (now - start) / pulse.period, COMMON_TIME, 0)

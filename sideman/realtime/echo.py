@@ -1,5 +1,6 @@
 """Telling our own output, looped back by a bus or a DAW, from the player."""
 
+import math
 from collections import deque
 
 from sideman.music import midi
@@ -16,16 +17,20 @@ class Echo:
         self._score = 0  # echoes in a row; or, below zero, notes in a row that did not return
         self._awaited: deque[tuple[float, int, int, int]] = deque(maxlen=256)
         self._open: set[tuple[int, int]] = set()  # channel and pitch of echoes not yet ended
+        self._ended: dict[int, float] = {}  # when we last sent each pitch's note-off
 
     def sent(self, message: midi.Message, now: float) -> None:
         if (kind := midi.kind_of(message)) in (midi.NOTE_ON, midi.CONTROL):
             self._awaited.append((now, kind, message[1], message[2]))
+        elif kind == midi.NOTE_OFF:
+            self._ended[message[1]] = now
 
     def is_echo(self, kind: int, message: midi.Message, now: float) -> bool:
         note = message[0] & 15, message[1]
         if kind == midi.NOTE_OFF:
-            ours = note in self._open
-            self._open.discard(note)
+            ours = note in self._open and now - self._ended.get(message[1], -math.inf) < _WINDOW
+            if ours:
+                self._open.remove(note)
             return ours
         awaited = self._awaited
         while awaited and awaited[0][0] < now - _WINDOW:

@@ -24,7 +24,7 @@ from sideman.soloist.controls import Value
 
 _START_DOUBT = 0.012  # seconds by which a DAW's first chord may come before its Start
 _OVERRUN = 3  # ticks that a DAW may play past the end of its loop
-_LONGEST_WAIT = 0.04  # seconds
+_EXPECTANT, _LONGEST_WAIT = 0.0015, 0.04  # seconds before a note is due, and after
 _MOST_NOTICES = 1000
 _ALONE = 2  # bars to play on after both the clock and the player have gone
 
@@ -48,7 +48,7 @@ class Engine:
 
     def __init__(self, desk: Desk, setup: Setup) -> None:
         self.desk, self.setup = desk, setup
-        self.deadline = -math.inf
+        self._deadline: float | None = None  # worked out when it is asked for
         self.finished = False
         self.notices: list[str] = []  # for the player to read
         chart = setup.chart and form_of(setup.chart)
@@ -65,12 +65,19 @@ class Engine:
             desk, self.timeline, self.listener, self._voice, self.trader, setup.seed, self.notify
         )
         self._echo = Echo()
+        self._untidy = False
         self._starts = 0  # of the transport's, that have been acted on
         self._stopped_at: int | None = 0  # None while running
         self._reached = 0.0  # the latest tick known to have passed
         self._start_at = -math.inf if chart and setup.clock == "internal" else math.inf
         self._clock_out = math.inf  # the next tick to send a clock for
         self._settings = desk.controls, desk.style, desk.panics
+
+    @property
+    def deadline(self) -> float:
+        if self._deadline is None:
+            self._deadline = math.inf if self.finished else self._next_deadline()
+        return self._deadline
 
     def receive(self, message: midi.Message, now: float) -> bool:
         """Take in any message. True if it was a player's key or pedal."""
@@ -91,12 +98,12 @@ class Engine:
         else:
             self.hear(message, now, bool(self.trader and self.trader.trading.is_melody(message)))
             return True
-        self.deadline = self._next_deadline()
+        self._deadline = None
         return False
 
     def hear(self, message: midi.Message, now: float, is_melody: bool) -> None:
         """Take in a key or pedal that is known to be the player's. A melody counts when trading."""
-        if self.listener.follower.deadline < now:
+        if self.listener.follower.is_overdue(now):
             self._settle(now)
         if not (self.trader and is_melody):
             self.listener.hear(message, now)
@@ -106,20 +113,20 @@ class Engine:
             )
             if not self.trader.trading.bars:
                 self.lead.give_way(now)
-        self.deadline = self._next_deadline()
+        self._deadline = None
 
     def control(self, name: str, value: Value, now: float) -> None:
         """Move a control by any means but MIDI, and tell the controller."""
         self.desk.set(name, value)
         self._outbox += self.desk.feedback(name)
         self._follow_desk(now)
-        self.deadline = -math.inf
+        self._deadline = None
 
     def follow_link(self, tick: float | None, tempo: float, now: float) -> None:
         self._note_progress(now)
         self.transport.follow_link(tick, tempo, now)
         self._follow_transport(now)
-        self.deadline = self._next_deadline()
+        self._deadline = None
 
     def replace_chart(self, chart: LeadSheet | None, now: float) -> None:
         """Loop another chart from the present bar; or, while stopped, start with it."""
@@ -133,7 +140,7 @@ class Engine:
             self.lead.come_in(tick, now)
         elif chart:
             self._start_at = now
-        self.deadline = -math.inf
+        self._deadline = None
 
     def keep_time(self, tempo: float | None, now: float) -> None:
         """Run Sideman's own clock at `tempo`, or stop it for None. A DAW's clock is left alone."""
@@ -142,15 +149,18 @@ class Engine:
         self._follow_transport(now)
         if tempo and not self.transport.running and self._song.chart:
             self._start_at = now
-        self.deadline = -math.inf
+        self._deadline = None
 
     def notify(self, notice: str, once: bool = True) -> None:
         if len(self.notices) < _MOST_NOTICES and not (once and notice in self.notices):
             self.notices.append(notice)
 
-    def is_waiting(self, soon: float) -> bool:
-        """Whether by `soon` a note will be due, and held up for a clock or a chord."""
-        return self.transport.running and self.lead.due <= soon < self.lead.due + _LONGEST_WAIT
+    def expects_input(self, now: float) -> float:
+        """From when a clock or a chord would be wanted at once, since a note is due."""
+        due = self.lead.due
+        return (
+            due - _EXPECTANT if self.transport.running and now < due + _LONGEST_WAIT else math.inf
+        )
 
     def write_bars(self, now: float) -> int:
         """Bring the take up to the present. Gives the number of whole bars in it."""
@@ -202,20 +212,28 @@ class Engine:
                 if self.listener.follower.deadline < math.inf and lead.waited:
                     self._settle(now)  # the grace time is up: go by the notes that are in
                 lead.hushed = transport.source == "freewheel" and self._is_alone(now)
-            else:
-                self.write_bars(now)
             lead.step(now)
+            self._untidy = True
+        elif self._untidy:
+            self._tidy(now)
+
+    def _tidy(self, now: float) -> None:
+        """All that can wait until no note does."""
+        self._untidy = False
+        self.write_bars(now)
+        self.listener.changes.learn()
+        self.listener.follower.digest()
 
     def _flush(self, now: float) -> list[midi.Message]:
         messages = self._outbox.copy()
         self._outbox.clear()
         for message in messages:
             self._echo.sent(message, now)
-        self.deadline = math.inf if self.finished else self._next_deadline()
+        self._deadline = None
         return messages
 
     def _next_deadline(self) -> float:
-        if self._outbox:
+        if self._outbox or (self._untidy and self.transport.running):
             return -math.inf
         deadline = min(self.listener.follower.deadline, self._start_at)
         if not self.transport.running:
@@ -244,9 +262,8 @@ class Engine:
         listener = self.listener
         silent = not (listener.changes.heard or self._song.chart)
         if (tick := listener.settle()) is not None:
-            if self._song.chart:
-                self._write_up_to(tick - 1)
-            self.take.chord(tick, listener.changes.at(tick).chord)
+            self.scribe.hear(tick, listener.changes.at(tick).chord)
+            self._untidy = True
             if not silent:
                 self.lead.resolve(tick, now)
             elif now - self.timeline.send_time(tick) < 0.1:
@@ -279,7 +296,7 @@ class Engine:
         self.scribe.resume(tick)
         self.listener.changes.jump(tick, song.offset - before)
         self.listener.start(tick, now)
-        self.take.chord(tick, self.listener.changes.at(tick).chord)
+        self.scribe.hear(tick, self.listener.changes.at(tick).chord)
         self.lead.come_in(self.timeline.round_up(tick, EIGHTH), now)
         if self.setup.sends_clock and transport.source == "internal":
             self._outbox.append((midi.START,))

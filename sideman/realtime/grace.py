@@ -9,6 +9,7 @@ _GATHER = 0.001  # for a clip's chord to follow its clock, on a beat where none 
 _MACHINE = 0.0035  # a chord this near its clock may be a clip's
 _PUNCTUAL = 0.008
 _CLIP_CHORDS, _HAND_CHORDS = 2, 8  # heard before the wait is shortened
+_HABIT_CHORDS = 3  # changes heard before their places in the bar count as the only likely ones
 _VAMP = 8  # bars of one chord, after which no change is likely
 
 
@@ -41,21 +42,19 @@ class Grace:
     def is_habit(self, position: int) -> bool:
         return position in self._positions
 
-    def allowance(self, tick: int, place: Place, hurried: bool) -> float | None:
-        """How long after its clock a note should wait; None for not even until the clock."""
+    def is_likely(self, tick: int, place: Place) -> bool:
+        """Whether a change may well come here."""
         position, bar = place.position, place.meter.ticks
         held_for = (tick - self._changed_at) / bar
-        likely = not position or self.is_habit(position)
-        if len(self._lateness) < _CLIP_CHORDS or not self._like_a_clip:  # habits are yet to show
-            likely |= (
-                held_for < 1
-                and len(self._positions) < 3
-                and (2 * position == bar or not self._like_a_clip)
-            )
-        if likely and held_for <= _VAMP:
+        if not position or self.is_habit(position):
+            return held_for <= _VAMP
+        if held_for >= 1 or len(self._positions) >= _HABIT_CHORDS:
+            return False
+        return not self._like_a_clip or (2 * position == bar and not self.punctual)
+
+    def allowance(self, tick: int, place: Place, hurried: bool) -> float | None:
+        """How long after its clock a note should wait; None for not even until the clock."""
+        if self.is_likely(tick, place):
             return self.seconds
-        return (
-            _GATHER
-            if (self.punctual or self._like_a_clip) and self._lateness and not hurried
-            else None
-        )
+        from_a_clip = self.punctual or (self._like_a_clip and self._lateness)
+        return _GATHER if from_a_clip and not hurried else None

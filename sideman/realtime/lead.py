@@ -5,13 +5,14 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from sideman.music.chord import Chord
-from sideman.music.events import REST, Event, Place
+from sideman.music.events import LONGEST, REST, Event, Harmony, Place
 from sideman.music.meter import EIGHTH
 from sideman.realtime.desk import Desk
 from sideman.realtime.listener import Listener
 from sideman.realtime.timeline import Timeline
 from sideman.realtime.trader import Trader
 from sideman.realtime.voice import Voice
+from sideman.soloist.controls import Controls
 from sideman.soloist.line import Line
 
 _TOO_LATE = 0.06  # seconds; a note later than this is left out
@@ -41,6 +42,7 @@ class Lead:
         self._swung = 0.0  # the next event's onset
         self._cued = -math.inf  # when the line was last told to come in
         self.chosen: tuple[int, Place, Event] | None = None  # and not yet sounded
+        self._lift = 0.0  # of the density, as the player was playing at the last event
         self._failed = False
         self._retry_at = -math.inf
 
@@ -65,6 +67,22 @@ class Lead:
         plan = self.line.plan
         return plan is not None and self._wait(plan.place) > -math.inf
 
+    def next_doubt(self, since: float) -> int | None:
+        """The first tick after `since` at which a change is likely and may call for a note."""
+        line, timeline, latest = self.line, self._timeline, self.line.latest
+        ticks = [line.tick] * (since < self.due)
+        if latest and latest.event.pitch != REST:
+            beat = latest.plan.place.meter.beat
+            first = max(timeline.next_beat(since), timeline.round_up(latest.onset + 1, beat))
+            ticks[:0] = range(first, min(line.tick, first + LONGEST), beat)
+        is_likely, heard = self._listener.grace.is_likely, self._listener.changes.heard
+        return next(
+            (tick for tick in ticks if heard and is_likely(tick, timeline.song.place(tick))), None
+        )
+
+    def consider(self, tick: int, harmony: Harmony) -> None:
+        self.line.consider(tick, self._timeline.place(tick), harmony, self._controls())
+
     def _wait(self, place: Place) -> float:
         return self._listener.wait(self.line.tick, place, hurried=self._timeline.latency > 0)
 
@@ -77,7 +95,7 @@ class Lead:
             elif now - max(self.due, self._cued) > _LOST:
                 self.come_in(self._timeline.next_beat(now), now)
             else:
-                self._choose(self.line.plan.place)
+                self._choose(now, self.line.plan.place)
 
     @contextmanager
     def _guarded(self, now: float) -> Iterator[None]:
@@ -158,18 +176,22 @@ class Lead:
             line.hand_to(desk.soloist)
         line.prepare(place)
 
-    def _choose(self, place: Place) -> None:
-        listener, controls, tick = self._listener, self._desk.controls, self.line.tick
-        if lift := listener.energy.lift(listener.tick_at(self.due)):
-            controls = controls._replace(density=min(max(controls.density + lift, 0), 1))
-        self.chosen = (
-            tick,
-            place,
-            self.line.choose(listener.changes.at(tick, self.waited), controls),
-        )
+    def _controls(self) -> Controls:
+        controls = self._desk.controls
+        density = min(max(controls.density + self._lift, 0), 1)
+        return controls._replace(density=density) if self._lift else controls
+
+    def _choose(self, now: float, place: Place) -> None:
+        tick = self.line.tick
+        harmony = self._listener.changes.at(tick, self.waited)
+        asked = self.line.asked
+        self.chosen = tick, place, self.line.choose(harmony, self._controls())
+        if self.line.asked == asked:  # the answer was ready, so `now` is still now
+            self._sound(now, *self.chosen)
 
     def _sound(self, now: float, onset: int, place: Place, event: Event) -> None:
         self.chosen, desk = None, self._desk
+        self._lift = self._listener.energy.lift(self._listener.tick_at(now))
         if self._trader:
             self.line.move_to(min(self.line.tick, self._trader.turn(onset)[1]))
         lateness = now - self.due

@@ -19,7 +19,7 @@ def learn_control(name: str, port: str | None, settings: Path | None, seconds: f
         print(f"ready: move a controller on {ports.sides['input'].name!r}", flush=True)
         end = time.perf_counter() + seconds
         while time.perf_counter() < end:
-            for message in filter(is_learnable, ports.receive()):
+            for message in filter(is_learnable, (each for each, _ in ports.receive())):
                 save_settings(settings, rebound(learnt, control.name, binding_of(message)))
                 return binding_of(message)
             time.sleep(0.01)

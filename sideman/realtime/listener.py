@@ -3,10 +3,10 @@
 import math
 
 from sideman.follower.follower import Follower
-from sideman.follower.keyboard import Attack
+from sideman.follower.keyboard import BURST, Attack
 from sideman.music import midi
 from sideman.music.events import Place
-from sideman.music.meter import EIGHTH, SIXTEENTH
+from sideman.music.meter import COMMON_TIME, EIGHTH, SIXTEENTH, Meter
 from sideman.realtime import grace
 from sideman.realtime.changes import Changes
 from sideman.realtime.energy import Energy
@@ -27,16 +27,17 @@ class Listener:
         self.tick = 0.0  # passes even while the song is stopped, so that old notes fade
         self._transport, self._song = transport, song
         self._time: float | None = None
+        self._place: tuple[Meter, float] = COMMON_TIME, 0
         self._counted: Attack | None = None
 
     def hear(self, message: midi.Message, now: float) -> None:
         transport = self._transport
-        self.tick = self.tick_at(now)
-        self._time = now
-        tick = transport.tick_at(now) + self._song.offset
-        meter, _, position, _ = self._song.place(math.floor(tick))
-        position_now = position + tick % 1 if transport.running else 0
-        self.follower.hear(message, now, self.tick, meter, position_now)
+        if self._time is None or now - self._time > BURST:
+            self.tick, self._time = self.tick_at(now), now
+            tick = transport.tick_at(now) + self._song.offset
+            meter, _, position, _ = self._song.place(math.floor(tick))
+            self._place = meter, position + tick % 1 if transport.running else 0
+        self.follower.hear(message, now, self.tick, *self._place)
         self.changes.held = len(self.follower.keys.held) > 2
 
     def tick_at(self, now: float) -> float:
@@ -85,7 +86,9 @@ class Listener:
         if not attack or not chord or self.follower.deadline < math.inf:
             return
         recent = now - attack.last < _AIMED
-        if recent or self.changes.held:
+        if recent or (
+            self.changes.held and (self._song.chart or not self.changes.is_foreseen(tick))
+        ):
             self.changes.hear(chord, tick)
             self.grace.hear_change(tick, self._song.place(tick).position)
         if recent and self._transport.source == "midi":

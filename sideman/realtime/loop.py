@@ -14,7 +14,8 @@ from sideman.music import midi
 from sideman.realtime.engine import Engine
 from sideman.realtime.ports import Ports
 
-_POLL = 0.001  # seconds between looks at the input
+# Seconds between looks at the input. Messages carry their own times, so only reactions wait.
+_POLL, _STOPPED_POLL = 0.004, 0.0015
 _KEEN_POLL = 0.00005  # while a note is waiting for its chord
 _OVERSLEEP = 0.00015  # the last stretch before a deadline is spun, since sleep overshoots
 _SWITCH = 0.0002  # the longest that another thread may keep the interpreter
@@ -25,6 +26,7 @@ class Companion:
     """Something that lives beside the engine. Its methods run on the timing path: none may block."""
 
     deadline = math.inf
+    patience = 0.006  # seconds for which it gives way to a note that is about to be played
 
     def step(self, now: float) -> None:
         """Called once `deadline` has come, when no note is about to be."""
@@ -63,22 +65,22 @@ def run(
 
 
 def _turn(engine: Engine, ports: Ports, companions: Sequence[Companion]) -> None:
-    now = perf_counter()
-    for message in ports.receive():
-        if engine.receive(message, now):
+    for message, arrived in ports.receive():
+        if engine.receive(message, arrived):
             for companion in companions:
-                companion.saw((message,), now, True)
-    now = perf_counter()
-    if now >= engine.deadline:
+                companion.saw((message,), arrived, True)
+    deadline, now = engine.deadline, perf_counter()
+    if now >= deadline:
         if messages := engine.advance(now):
             ports.send(messages)
             for companion in companions:
                 companion.saw(messages, now, False)
-        return
-    wait = engine.deadline - now - _OVERSLEEP
-    if wait > 0:
+    elif now < deadline - _OVERSLEEP:
+        expectant = engine.expects_input(now)
+        wake = min(expectant, now + (_POLL if engine.transport.running else _STOPPED_POLL))
         for companion in companions:
-            if now >= companion.deadline:
+            if now >= companion.deadline + companion.patience * (now >= expectant):
                 companion.step(now)
                 return
-        time.sleep(min(wait, _KEEN_POLL if engine.is_waiting(now + _POLL) else _POLL))
+            wake = min(wake, companion.deadline)
+        time.sleep(min(max(wake, now + _KEEN_POLL), deadline - _OVERSLEEP) - now)

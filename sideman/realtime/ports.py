@@ -80,6 +80,7 @@ class Ports:
     def __init__(self) -> None:
         self.sides: dict[Direction, Port] = {}
         self._jack: JackWatch | None = None
+        self._arrived = self._emptied = time.perf_counter()
 
     def open(self, direction: Direction, wanted: str | None) -> None:
         port = Port(direction, wanted)
@@ -92,14 +93,21 @@ class Ports:
         if not self._jack and port.system.lower() == "jack":
             self._jack = JackWatch()
 
-    def receive(self) -> Iterator[midi.Message]:
+    def receive(self) -> Iterator[tuple[midi.Message, float]]:
+        """Each message that is waiting, and when it came, on `perf_counter`'s clock."""
         if self._jack and self._jack.dead:
             raise SidemanError("the JACK server has stopped: start it, then Sideman, again")
         if (port := self.sides.get("input")) and port.connected:
             for _ in range(_BURST):
                 if not (received := port.client.get_message()):
+                    self._emptied = time.perf_counter()
                     break
-                yield received[0]
+                # RtMidi gives the time since the message before. It came between two of our looks.
+                message, interval = received
+                self._arrived = min(
+                    max(self._arrived + interval, self._emptied), time.perf_counter()
+                )
+                yield message, self._arrived
 
     def send(self, messages: Iterable[midi.Message]) -> None:
         port = self.sides.get("output")

@@ -48,7 +48,7 @@ class Recorder(Companion):
         self._writer.start()
 
     def step(self, now: float) -> None:
-        self.deadline = now + 0.05
+        self.deadline = now + 0.1
         progress = self._engine.write_bars(now), self._engine.transport.running
         if progress != self._saved and self._engine.take.notes and self._queue.empty():
             self._saved = progress

@@ -1,6 +1,7 @@
 """Writing the bars and the chords into the take as they pass."""
 
 from sideman.formats.midi.take import Take
+from sideman.music.chord import Chord
 from sideman.realtime.changes import Changes
 from sideman.realtime.song import Song
 
@@ -14,6 +15,7 @@ class Scribe:
         self._bar_line = 0  # of the first bar not yet written
         self._charted = 0  # the first tick whose charted chord is not yet written
         self._tempo = 0.0
+        self._heard: list[tuple[int, Chord | None]] = []  # and not yet written
 
     def catch_up(
         self, tick: int, tempo: float, steady: bool, changes: Changes, last: bool = False
@@ -23,9 +25,11 @@ class Scribe:
         `steady` says that the tempo is exact, not measured.
         """
         song, take = self._song, self._take
-        while self._charted < tick + (not last) and (charted := song.charted(self._charted)):
-            take.chord(self._charted, charted.chord and changes.at(self._charted).chord)
-            self._charted = charted.until
+        for heard_at, chord in self._heard:
+            self._write_chart(heard_at, changes)
+            take.chord(heard_at, chord)
+        self._heard.clear()
+        self._write_chart(tick + (not last), changes)
         while True:
             meter, _, position, _ = song.place(self._bar_line)
             end = self._bar_line + meter.ticks - position
@@ -40,3 +44,11 @@ class Scribe:
 
     def resume(self, tick: int) -> None:
         self._charted = tick
+
+    def hear(self, tick: int, chord: Chord | None) -> None:
+        self._heard.append((tick, chord))
+
+    def _write_chart(self, before: int, changes: Changes) -> None:
+        while self._charted < before and (charted := self._song.charted(self._charted)):
+            self._take.chord(self._charted, charted.chord and changes.at(self._charted).chord)
+            self._charted = charted.until

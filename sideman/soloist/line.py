@@ -3,6 +3,7 @@
 from collections import deque
 from typing import NamedTuple
 
+from sideman.music.chord import Chord
 from sideman.music.events import REST, Event, Harmony, Place, Step
 from sideman.music.pitch import HIGHEST, LOWEST
 from sideman.soloist.controls import Controls
@@ -21,11 +22,27 @@ class _Open(NamedTuple):
     harmony: Harmony
     event: Event  # as it sounds
 
+    def until(self, tick: int) -> "_Open":
+        pitch, duration = self.event
+        return _Open(
+            self.onset, self.plan, self.harmony, Event(pitch, min(tick - self.onset, duration))
+        )
+
 
 def _moved(event: Event, semitones: int) -> Event:
     if event.pitch == REST or not semitones:
         return event
     return Event(min(max(event.pitch + semitones, LOWEST), HIGHEST), event.duration)
+
+
+def _without_basses(harmony: Harmony) -> Harmony:
+    """An inversion is the same chord to the melody."""
+    chord, coming, ticks_left = harmony
+    return Harmony(
+        chord and Chord(*chord[:2], chord.root),
+        coming and Chord(*coming[:2], coming.root),
+        ticks_left,
+    )
 
 
 class Line:
@@ -34,20 +51,41 @@ class Line:
         self.tick = 0  # the next event's onset
         self.plan: Plan | None = None  # for that event
         self.latest: _Open | None = None
+        self.asked = 0  # questions put to the model
         self._seed = seed
         self._state = soloist.begin(seed)
         self._played: deque[tuple[int, Step]] = deque(maxlen=_REMEMBERED)
         self._call: list[tuple[object, State]] = []  # each event heard, and the state after it
+        self._spare: tuple[_Open, object, Plan] | None = None  # with its place in the bar
+        self._answered: Plan | None = None  # the plan that `_answers` are for
+        self._answers: dict[tuple[Harmony, Controls], Event] = {}
         self._entering = False
         self._phrase: Phrase | None = None
         self._octaves = 0  # semitones between what sounds and what the model thinks it plays
 
     def prepare(self, place: Place) -> None:
         """All the work on the next event that can be done without its chord."""
+        if self._spare and self._spare[:2] == (self.latest, place[:3]) and not self._entering:
+            self.plan = self._spare[2]
+            self._state = self.plan.state
+            return
         if self.latest:
-            self._commit(self.latest)
+            self._state = self._after(self.latest)
         state = self._state._replace(may_rest=False) if self._entering else self._state
         self.plan = self.soloist.prepare(state, place)
+
+    def consider(self, tick: int, place: Place, harmony: Harmony, controls: Controls) -> None:
+        """Work out now what `choose` would give at `tick`, were the latest event to end there."""
+        plan = self.plan
+        if tick < self.tick:
+            if not self.latest or tick <= self.latest.onset or self._entering:
+                return
+            cut = self.latest.until(tick)
+            if not self._spare or self._spare[:2] != (cut, place[:3]):
+                self._spare = cut, place[:3], self.soloist.prepare(self._after(cut), place)
+            plan = self._spare[2]
+        if plan:
+            self._invent(plan, harmony, controls)
 
     def choose(self, harmony: Harmony, controls: Controls) -> Event:
         """Fix the next event, and move on past it."""
@@ -61,26 +99,25 @@ class Line:
         if self._phrase:
             event = self._phrase.event_at(self.tick, harmony.chord, controls)
         else:
-            event = self._invent(self.plan, harmony, controls)
-        self.latest = _Open(self.tick, self.plan, harmony, event)
+            event, self._octaves = self._invent(self.plan, harmony, controls), self._shift(controls)
+        self.latest = _Open(self.tick, self.plan, _without_basses(harmony), event)
         self.tick, self.plan = self.tick + event.duration, None
         return event
 
     def move_to(self, tick: int) -> None:
         """Let the next event start at `tick`, cutting the latest one short if need be."""
         if self.latest and tick < self.tick:
-            onset, plan, harmony, (pitch, _) = self.latest
-            if tick > onset:
-                duration = min(tick - onset, self.latest.event.duration)
-                self.latest = _Open(onset, plan, harmony, Event(pitch, duration))
+            if tick > self.latest.onset:
+                self.latest = self.latest.until(tick)
             else:
-                self.latest, self._state = None, plan.state
+                self.latest, self._state = None, self.latest.plan.state
+                self._spare = None
         self.tick, self.plan = tick, None
 
     def take_in(self, call: list[Step]) -> None:
         """Hear the player's call so far. Only what is new since the last time is worked through."""
         if self.latest:
-            self._commit(self.latest)
+            self._state = self._after(self.latest)
             self._close()
         heard = self._call = self._call or [(None, self._state)]
         known = 0
@@ -109,20 +146,30 @@ class Line:
     def _as_modelled(self, step: Step) -> Step:
         return step._replace(event=_moved(step.event, -self._octaves))
 
-    def _commit(self, latest: _Open) -> None:
+    def _after(self, latest: _Open) -> State:
         event = _moved(latest.event, -self._octaves)
-        self._state = self.soloist.commit(latest.plan, latest.harmony, event)
+        return self.soloist.commit(latest.plan, latest.harmony, event)
 
     def _close(self) -> None:
         if latest := self.latest:
             self._played.append((latest.onset, Step(latest.plan.place, *latest[2:])))
-        self.latest = None
+        self.latest = self._spare = None
 
-    def _invent(self, plan: Plan, harmony: Harmony, controls: Controls) -> Event:
+    def _shift(self, controls: Controls) -> int:
         """A range far from the model's own is reached by octaves, so that it plays as it learnt."""
         own = self.soloist.defaults
-        shift = self._octaves = 12 * round((controls.low + controls.high - own.low - own.high) / 24)
-        if shift:
-            low, high = max(controls.low - shift, LOWEST), min(controls.high - shift, HIGHEST)
-            controls = controls._replace(low=low, high=high)
-        return _moved(self.soloist.choose(plan, harmony, controls), shift)
+        return 12 * round((controls.low + controls.high - own.low - own.high) / 24)
+
+    def _invent(self, plan: Plan, harmony: Harmony, controls: Controls) -> Event:
+        if plan is not self._answered:
+            self._answered, self._answers = plan, {}
+        question = _without_basses(harmony), controls
+        if question not in self._answers:
+            self.asked += 1
+            if shift := self._shift(controls):
+                low, high = max(controls.low - shift, LOWEST), min(controls.high - shift, HIGHEST)
+                controls = controls._replace(low=low, high=high)
+            self._answers[question] = _moved(
+                self.soloist.choose(plan, question[0], controls), shift
+            )
+        return self._answers[question]

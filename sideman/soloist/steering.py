@@ -22,7 +22,6 @@ _PITCHES = np.arange(LOWEST, REST)
 _DURATIONS = np.arange(1, LONGEST + 1)
 LENGTHS = np.log2(_DURATIONS.clip(6, 48) / EIGHTH, dtype=np.float32)  # doublings of an eighth
 _SCALES = [rotate(mask_of((0, 2, 4, 5, 7, 9, 11)), tonic) for tonic in range(12)]
-_BITS = np.arange(4096)[:, None] >> np.arange(12) & 1 == 1
 
 
 @lru_cache(maxsize=4096)
@@ -40,41 +39,57 @@ def key_evidence(recent: tuple[int, ...]) -> int:
     return tones
 
 
-@lru_cache(maxsize=512)
-def pitch_bias(
-    tones: int, key: int, tension: float, low: int, high: int, sampling: Sampling
-) -> Floats:
-    """For each pitch. A note is as far out of key as the share of possible keys that lack it."""
+@lru_cache(maxsize=256)
+def _outside_bias(key: int, tension: float, sampling: Sampling) -> Floats:
+    """For each pitch, were it no chord tone.
+
+    A note is as far out of key as the share of possible keys that lack it.
+    """
     odds = math.log(2 * tension) if 0 < tension < 0.5 else 2 * tension - 1
-    outside = np.full(12, 2 * odds - sampling.chord_tones if tension else _BANNED, np.float32)
+    bias = np.full(len(_PITCHES), 2 * odds - sampling.chord_tones if tension else _BANNED)
     if key:
-        lacking = 1 - _BITS[list(keys_holding(key))].mean(axis=0)
-        outside -= sampling.in_key * 2 * (1 - tension) * lacking
-    bias = np.zeros(PITCH_CLASSES, np.float32)
-    if tones:
-        bias[:-1] = np.where(_BITS[tones], 0, outside)[_PITCHES % 12]
-    bias[: low - LOWEST] = bias[high - LOWEST + 1 : -1] = 2 * _BANNED
-    return bias
+        bias -= (
+            sampling.in_key
+            * 2
+            * (1 - tension)
+            * np.mean([*map(_lacking, keys_holding(key))], axis=0)
+        )
+    return bias.astype(np.float32)
 
 
-@lru_cache(maxsize=512)
-def duration_bias(density: float, tempo: int, sampling: Sampling) -> Floats:
-    """For each duration. Notes too quick to play at this tempo thin out."""
-    bias = 3 * (0.5 - density) * LENGTHS
+@lru_cache(maxsize=4096)
+def _lacking(tones: int) -> Floats:
+    return np.array(1 - (tones >> _PITCHES % 12 & 1), np.float32)
+
+
+@lru_cache(maxsize=256)
+def _blank_row(density: float, tempo: int, low: int, high: int, sampling: Sampling) -> Floats:
+    """The biases that no chord affects. Notes too quick to play at this tempo thin out."""
+    pitches = np.full(PITCH_CLASSES, 2 * _BANNED)
+    pitches[low:high] = 0
+    pitches[-1] = 4 * (0.5 - density) + _SELDOM * (sampling.rest == 0)
+    durations = 3 * (0.5 - density) * LENGTHS
     if sampling.shortest:
-        seconds = _DURATIONS * tick_seconds(tempo)
-        bias -= 12 * np.log2(sampling.shortest / seconds).clip(0)
-    return np.asarray(bias, np.float32)
+        durations = durations - 12 * np.log2(
+            sampling.shortest / (_DURATIONS * tick_seconds(tempo))
+        ).clip(0)
+    return np.concatenate((pitches, durations), dtype=np.float32)
 
 
 def steer(
     tones: int, key: int, may_rest: bool, tempo: float, controls: Controls, sampling: Sampling
 ) -> Floats:
     """A fresh row of biases: the pitches, the rest, then the durations."""
-    density = round(controls.density, 2)
-    pitches = pitch_bias(tones, key, controls.tension, controls.low, controls.high, sampling)
-    bias = np.concatenate((pitches, duration_bias(density, round(tempo), sampling)))
-    bias[REST - LOWEST] = (
-        4 * (0.5 - density) + _SELDOM * (sampling.rest == 0) if may_rest else _NO_REST
+    density, low, high = (
+        round(controls.density, 2),
+        controls.low - LOWEST,
+        controls.high - LOWEST + 1,
     )
+    bias = _blank_row(density, round(tempo), low, high, sampling).copy()
+    if tones:
+        bias[low:high] = (_outside_bias(key, controls.tension, sampling) * _lacking(tones))[
+            low:high
+        ]
+    if not may_rest:
+        bias[REST - LOWEST] = _NO_REST
     return bias

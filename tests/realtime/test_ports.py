@@ -172,7 +172,7 @@ def test_panic_ends_every_note_on_every_channel():
     with closing(Ports()) as synth:
         synth.open("input", None)
         assert run("panic", "Sideman In").returncode == 0
-        heard = {tuple(message[:2]) for _ in range(20) for message in synth.receive()}
+        heard = {tuple(message[:2]) for _ in range(20) for message, _ in synth.receive()}
     assert heard >= {
         (midi.NOTE_OFF | channel, pitch) for channel in range(16) for pitch in range(128)
     }

@@ -12,7 +12,7 @@ def main() -> None:
     ports.open("output", None)
     print("ready", flush=True)
     while True:
-        ports.send([each for each in ports.receive() if each[0] < midi.CONTROL and each[1] < 48])
+        ports.send([each for each, _ in ports.receive() if each[0] < midi.CONTROL and each[1] < 48])
         time.sleep(0.00005)
 
 

@@ -11,6 +11,7 @@ from sideman.music.meter import QUARTER
 from sideman.realtime import loop
 from sideman.realtime.desk import Desk
 from sideman.realtime.engine import Engine, Setup
+from sideman.realtime.forethought import Forethought
 from sideman.realtime.ports import Ports
 from sideman.soloist.soloist import Soloist
 
@@ -18,7 +19,7 @@ _TEMPO = 200  # a chord on each beat, after at least 70 ms with no work for the 
 
 
 class _Stopwatch(Ports):
-    """Times from the moment the loop takes in a chord to the note that it sends for that beat."""
+    """Times from the moment that a chord is there to be taken in to the note that it sends for that beat."""
 
     def __init__(self, script: Script) -> None:
         super().__init__()
@@ -27,13 +28,13 @@ class _Stopwatch(Ports):
         self._start, self._waiting = perf_counter() + 0.05, deque(script.messages)
         self._chord_at: float | None = None
 
-    def receive(self) -> Iterator[midi.Message]:
+    def receive(self) -> Iterator[tuple[midi.Message, float]]:
         now = perf_counter()
         while self._waiting and self._waiting[0][0] + self._start <= now:
-            message = self._waiting.popleft()[1]
+            time, message = self._waiting.popleft()
             if message[0] in (midi.CLOCK, midi.NOTE_ON):  # the next clock ends the beat's chance
-                self._chord_at = now if message[0] == midi.NOTE_ON else None
-            yield message
+                self._chord_at = self._start + time if message[0] == midi.NOTE_ON else None
+            yield message, self._start + time
         if not self._waiting:
             self.done.set()
 
@@ -47,5 +48,6 @@ def live_path(soloist: Soloist, seconds: float) -> dict[str, float]:
     beats = round(seconds * _TEMPO / 60)
     ports = _Stopwatch(daw(unpredictable(beats, QUARTER, seed=0), beats * QUARTER, _TEMPO))
     desk = Desk({soloist.name: soloist}, {"swing": 0, "tension": 0})
-    loop.run(Engine(desk, Setup(straight=True)), ports, (), ports.done)
+    engine = Engine(desk, Setup(straight=True))
+    loop.run(engine, ports, [Forethought(engine)], ports.done)
     return summary(ports.times)

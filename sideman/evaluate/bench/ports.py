@@ -1,6 +1,7 @@
 """Timing through real ports, from another process."""
 
 import random
+import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -70,6 +71,13 @@ def through_ports(seconds: float) -> Result:
     return results
 
 
+def _megabytes(process: psutil.Process) -> int:
+    """Resident memory, less the JACK server's buffers, which it maps into every client."""
+    maps = process.memory_maps() if sys.platform == "linux" else []
+    jack = sum(each.rss for each in maps if each.path.startswith("/dev/shm/jack"))
+    return round((int(process.memory_info().rss) - int(jack)) / MEGABYTE)
+
+
 def footprint(seconds: float, starts: int) -> Result:
     """`sideman play` with its defaults at 120 BPM. The panel's process is counted apart."""
     waits = []
@@ -83,10 +91,8 @@ def footprint(seconds: float, starts: int) -> Result:
         return {
             "ready_s": round(median([*waits, player.seconds]), 3),
             "cpu_percent": process.cpu_percent(),
-            "memory_mb": round(process.memory_info().rss / MEGABYTE),
-            "panel_memory_mb": round(
-                sum(each.memory_info().rss for each in process.children()) / MEGABYTE
-            ),
+            "memory_mb": _megabytes(process),
+            "panel_memory_mb": sum(map(_megabytes, process.children())),
         }
 
 

@@ -25,7 +25,7 @@ class Script(NamedTuple):
 def unpredictable(count: int, every: int, seed: int) -> list[Change]:
     """A chord every so many ticks, each on another root than the last."""
     draw, root = random.Random(seed), 0
-    shapes = [QUALITIES[name] for name in ("", "m", "7", "m7", "maj7")]
+    shapes = [QUALITIES[name] for name in ("", "m", "7", "m7", "maj7", "m7b5", "sus4", "7b9")]
     changes = []
     for number in range(count):
         root = (root + draw.randrange(1, 12)) % 12
