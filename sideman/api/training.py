@@ -9,7 +9,7 @@ from sideman.errors import SidemanError
 from sideman.export.bundling import export, starting_point
 from sideman.models import train as training
 from sideman.models.checkpoint import LATEST, Check, Checkpoint
-from sideman.models.loop import Progress
+from sideman.models.loop import Progress, quietly
 from sideman.models.recipe import Recipe, load_recipe
 from sideman.soloist.bundle import MANIFEST
 
@@ -33,13 +33,14 @@ def plan(
     recipe: str | None,
     data: Sequence[str | Path],
     start: str | Path | None,
+    track: str | None,
     events: int | None,
     seed: int | None,
 ) -> Job:
     """With no recipe: `personal` if there is a style to start from, and `base` if not."""
     chosen = load_recipe(recipe or ("personal" if start else "base"))
     origin = starting_point(str(start)) if start else None
-    datasets = [load_dataset(str(name)) for name in data or chosen.data]
+    datasets = [load_dataset(str(name), track) for name in data or chosen.data]
     if not datasets:
         raise SidemanError("give the tunes to learn from with --data")
     values = chosen.model_dump()
@@ -55,7 +56,7 @@ def plan(
     return Job(Recipe.checked(values, "the recipe"), datasets, origin)
 
 
-def carry_out(job: Job, folder: Path, progress: Progress = lambda events, check: None) -> Trained:
+def carry_out(job: Job, folder: Path, progress: Progress = quietly) -> Trained:
     if (folder / MANIFEST).exists() and not (folder / LATEST).exists():
         raise SidemanError(f"{folder} already holds a bundle: choose another folder")
     best = training.train(job.recipe, job.datasets, folder, job.start, progress)
@@ -70,8 +71,9 @@ def train(
     recipe: str | None = None,
     data: Sequence[str | Path] = (),
     start: str | Path | None = None,
+    track: str | None = None,
     events: int | None = None,
     seed: int | None = None,
 ) -> Trained:
     """Train into the folder `output`, which then serves as a model. The same call resumes."""
-    return carry_out(plan(recipe, data, start, events, seed), Path(output))
+    return carry_out(plan(recipe, data, start, track, events, seed), Path(output))

@@ -1,5 +1,6 @@
 """The command line. Each command imports its part only when it runs, so that start-up is quick."""
 
+import io
 import os
 import sys
 
@@ -22,6 +23,8 @@ for _group in (playing, reading, learning, measuring):
 def main() -> None:
     # Playing multiplies only tiny matrices, and a pool of BLAS threads costs start-up time.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a title may be in any script
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="sideman")
     except SidemanError as error:

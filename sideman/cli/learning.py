@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option, Typer
 
+from sideman.cli.options import Track
 from sideman.errors import needs_extra
 
 if TYPE_CHECKING:
@@ -20,7 +21,8 @@ Data = Annotated[
 
 
 def _losses(losses: dict[str, float]) -> str:
-    return f"{' + '.join(f'{name} {loss:.3f}' for name, loss in losses.items())} = {sum(losses.values()):.3f}"
+    parts = " + ".join(f"{name} {loss:.3f}" for name, loss in losses.items())
+    return f"{parts} = {sum(losses.values()):.3f}"
 
 
 @contextmanager
@@ -48,6 +50,7 @@ def train(
     start: Annotated[
         str | None, Option("--from", help="A style, bundle or run to start from.")
     ] = None,
+    track: Track = None,
     events: Annotated[int | None, Option(help="The budget, in place of the recipe's.")] = None,
     seed: Annotated[int | None, Option(help="In place of the recipe's.")] = None,
 ) -> None:
@@ -55,7 +58,7 @@ def train(
     with needs_extra("train", "training"):
         from sideman.api.training import carry_out, plan
 
-    job = plan(recipe, data or (), start, events, seed)
+    job = plan(recipe, data or (), start, track, events, seed)
     for dataset in job.datasets:
         print(f"{dataset.name}: {len(dataset.tunes)} tunes", flush=True)
         if dataset.skipped and not dataset.corpus:

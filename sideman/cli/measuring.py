@@ -196,6 +196,5 @@ def follower(
         with progress_bar((recipe := load_recipe("ear")).events) as report:
             weights = train_ear(recipe, files, output, report)
     songs, right, changes = score_follower(read_accompaniments(files, _split(split)), Ear(weights))
-    print(
-        f"{songs} {split} songs: root and third right on {right:.1%} of beats, {changes:.2f} changes for each real one"
-    )
+    print(f"{songs} {split} songs: root and third right on {right:.1%} of beats")
+    print(f"changes heard for each real one: {changes:.2f}")

@@ -13,7 +13,7 @@ from sideman.files import MEGABYTE, read_bytes
 
 LARGEST_FILE = 20 * MEGABYTE
 LARGEST_TOTAL = 500 * MEGABYTE  # of the files that are read, unpacked
-_LIMITS = f"the limits are {LARGEST_FILE // MEGABYTE} MB a file and {LARGEST_TOTAL // MEGABYTE} MB in all, unpacked"
+_LIMITS = "the limits are 20 MB a file and 500 MB in all, unpacked"
 _ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError)
 
 

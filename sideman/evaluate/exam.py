@@ -11,10 +11,11 @@ from sideman.corpus.dataset import Dataset
 from sideman.corpus.splits import Split
 from sideman.errors import SidemanError
 from sideman.evaluate.bleu import corpus_bleu
-from sideman.evaluate.habits import BARS, CopyFinder, habits_of, spread
+from sideman.evaluate.copying import CopyFinder
 from sideman.evaluate.mgeval import compare
 from sideman.evaluate.players import SEED_NOTES, Player, classes_in, continued
 from sideman.music.events import steps_of
+from sideman.music.habits import BARS, habits_of, spread
 from sideman.music.sheet import LeadSheet
 
 Row = dict[str, Any]
@@ -97,7 +98,9 @@ class Exam:
 
     def _describe(self, sheets: list[LeadSheet], against: list[LeadSheet]) -> Row:
         likeness = compare(sheets, against)
-        runs = ({"notes": self.copies.longest_run(sheet.notes[SEED_NOTES:])} for sheet in sheets)
+        runs = (
+            {"notes": float(self.copies.longest_run(sheet.notes[SEED_NOTES:]))} for sheet in sheets
+        )
         return {
             "mgeval": {name: each._asdict() for name, each in likeness.items()},
             "habits": spread(habits_of(sheet) for sheet in sheets),

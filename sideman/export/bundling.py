@@ -15,6 +15,7 @@ from sideman.files import read_toml
 from sideman.models.checkpoint import BEST, Checkpoint, Run, load_checkpoint
 from sideman.models.families import build
 from sideman.soloist.bundle import Bundle, Manifest, bundle_path, load_bundle
+from sideman.soloist.controls import CONTROLS
 from sideman.soloist.families import SOLOISTS, load_soloist
 
 _OPSET, _IR_VERSION = 18, 10  # within what the last runtime for Intel Macs can load
@@ -33,12 +34,14 @@ def export(checkpoint: Checkpoint, folder: Path) -> float:
 
 def manifest_of(run: Run) -> Manifest:
     family, style = run.recipe.network.family, run.recipe.style
-    temperament: dict[str, object] = {
+    temperament: dict[str, dict[str, object]] = {
         "controls": {},
         "sampling": {},
     }  # the paper's networks sample as it did
     if family == "live":
         temperament = read_toml(Path(__file__).with_name("temperaments.toml"))[style]
+        for name, value in run.habits.items():
+            temperament["controls" if name in CONTROLS else "sampling"][name] = value
     values = {
         "family": family,
         "style": style,

@@ -57,7 +57,7 @@ def _is_prose(line: str) -> bool:
     slip = r"[A-H][#b]?(m|maj|min|dim|aug|sus|add|alt)[a-z]?|[a-h][#b]?m?\d*"
     return "|" not in line and any(
         re.fullmatch(word, each) and not re.fullmatch(slip, each) and not _is_chord(each)
-        for each in line.split()
+        for each in line[:200].split()
     )
 
 

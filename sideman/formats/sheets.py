@@ -73,7 +73,8 @@ def read_sheet(
             raise SidemanError(f"there is no tune {tune}; it holds {len(readers)}")
         return readers[tune - 1]()
     except SidemanError as error:
-        raise SidemanError(f"{path}: {error}") from None
+        cure = "; save the file as UTF-8" * ("\ufffd" in str(error))
+        raise SidemanError(f"{path}: {error}{cure}") from None
 
 
 def chart_file(chart: Chart) -> Path | None:

@@ -32,6 +32,7 @@ class Run(Record):
     meters: list[str]  # of the training tunes, commonest first
     inputs: str  # a digest of the tunes and starting weights, so that only the same run resumes
     feel: Feel = Feel()
+    habits: dict[str, float] = {}  # of a user's own tunes, for their style to keep to
     curve: list[Check] = []
     kept: dict[str, float] = {}  # validation losses of the best weights so far
 

@@ -22,6 +22,10 @@ Progress = Callable[[int, Check | None], None]  # events so far, and a check if 
 _WARM_UP = 0.03  # of the budget
 
 
+def quietly(events: int, check: Check | None) -> None:
+    """Report no progress."""
+
+
 def tensors_of(arrays: Arrays, device: torch.device | str = "cpu") -> dict[str, Tensor]:
     tensors = {name: torch.from_numpy(array).to(device) for name, array in arrays.items()}
     return {
@@ -72,6 +76,8 @@ class Trainer:
 
     def train(self, progress: Progress) -> Checkpoint:
         """Train, or go on training, and give the weights that did best on validation."""
+        if not self._accelerator.is_main_process:
+            progress = quietly
         self._folder.mkdir(parents=True, exist_ok=True)
         if (self._folder / LATEST).exists():
             self._resume(load_checkpoint(self._folder / LATEST))

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
 import torch
 from accelerate import PartialState
 
@@ -13,9 +14,12 @@ from sideman.corpus.weimar_feel import fit_feel
 from sideman.models.checkpoint import Checkpoint, Run
 from sideman.models.course import Course, TuneCourse
 from sideman.models.families import build
-from sideman.models.loop import Progress, Trainer
+from sideman.models.loop import Progress, Trainer, quietly
 from sideman.models.recipe import Recipe
 from sideman.music.feel import Feel
+from sideman.music.habits import habits_of, spread
+from sideman.music.meter import QUARTER
+from sideman.music.pitch import HIGHEST, LOWEST
 from sideman.schema import Provenance
 
 
@@ -24,7 +28,7 @@ def train(
     datasets: Sequence[Dataset],
     folder: Path,
     start: Checkpoint | None = None,
-    progress: Progress = lambda events, check: None,
+    progress: Progress = quietly,
     course: Course | None = None,
 ) -> Checkpoint:
     """Train in `folder`, from scratch or from `start`. The same call resumes a stopped run."""
@@ -42,6 +46,7 @@ def train(
         data=list(dict.fromkeys(seen)),
         meters=[meter for meter, _ in meters.most_common()],
         feel=_feel(recipe, datasets, start),
+        habits=_habits(datasets),
         inputs=hashlib.sha256(inputs.encode()).hexdigest(),
     )
     return Trainer(network, course, run, folder).train(progress)
@@ -56,6 +61,23 @@ def _provenance(data: Dataset) -> Provenance:
     if data.corpus:
         return Provenance(name=data.name, licence=data.corpus.licence, credit=data.corpus.credit)
     return Provenance(name=data.name, licence="unstated", credit="the trainer's own tunes")
+
+
+def _habits(datasets: Sequence[Dataset]) -> dict[str, float]:
+    sheets = (sheet for data in datasets if not data.corpus for sheet in data.sheets("train"))
+    own = [sheet for sheet in sheets if len(sheet.notes) > 8]
+    rows = [habits_of(sheet) | {"bar": sheet.meters[-1].ticks / QUARTER} for sheet in own]
+    usual = {name: middle for name, (_, middle, _) in spread(rows).items()} if rows else {}
+    if "rest" not in usual:
+        return {}
+    low, high = np.percentile([note.pitch for sheet in own for note in sheet.notes], (1, 99))
+    return {
+        "freshness": round(min(max(usual["distinct runs"], 0.25), 0.9), 2),
+        "rest": round(min(usual["rest"], 0.5), 2),
+        "pace": round(min(max(usual["notes a bar"] / usual["bar"], 0.1), 8), 2),
+        "low": max(round(low) - 2, LOWEST),
+        "high": min(round(high) + 2, HIGHEST),
+    }
 
 
 def _feel(recipe: Recipe, datasets: Sequence[Dataset], start: Checkpoint | None) -> Feel:

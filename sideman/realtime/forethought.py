@@ -13,7 +13,7 @@ from sideman.music.events import Harmony
 from sideman.realtime.engine import Engine
 from sideman.realtime.loop import Companion
 
-_KINDS = 8  # of chord
+_KINDS = 10  # of chord
 _LOOK, _KEEN = 0.025, 0.0001  # seconds between steps
 _HANDS_OFF = 0.002  # seconds before the beat, from which the loop only listens
 

@@ -3,6 +3,7 @@
 from collections import deque
 
 from sideman.music.events import Place
+from sideman.music.meter import WHOLE
 
 SHORTEST, LONGEST = 0.0035, 0.030  # seconds
 _GATHER = 0.001  # for a clip's chord to follow its clock, on a beat where none is likely
@@ -38,6 +39,10 @@ class Grace:
         known = len(self._lateness) >= (_CLIP_CHORDS if self._like_a_clip else _HAND_CHORDS)
         wanted = max(latest, 0) + (latest - earliest) * 0.6 + SHORTEST
         self.seconds = min(wanted, LONGEST) if known else LONGEST
+
+    def is_learning(self, tick: int) -> bool:
+        """Whether too few changes have come to tell where in the bar they fall."""
+        return len(self._positions) < _HAND_CHORDS and tick < self._changed_at + WHOLE
 
     def is_habit(self, position: int) -> bool:
         return position in self._positions

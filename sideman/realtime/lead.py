@@ -75,10 +75,14 @@ class Lead:
             beat = latest.plan.place.meter.beat
             first = max(timeline.next_beat(since), timeline.round_up(latest.onset + 1, beat))
             ticks[:0] = range(first, min(line.tick, first + LONGEST), beat)
-        is_likely, heard = self._listener.grace.is_likely, self._listener.changes.heard
-        return next(
-            (tick for tick in ticks if heard and is_likely(tick, timeline.song.place(tick))), None
-        )
+        grace = self._listener.grace
+        for tick in ticks if self._listener.changes.heard else ():
+            place = timeline.song.place(tick)
+            if grace.is_likely(tick, place) or (
+                grace.is_learning(tick) and not place.position % place.meter.beat
+            ):
+                return tick
+        return None
 
     def consider(self, tick: int, harmony: Harmony) -> None:
         self.line.consider(tick, self._timeline.place(tick), harmony, self._controls())

@@ -103,7 +103,7 @@ class Trader:
             pitch = min(max(note.pitch, LOWEST), HIGHEST)
             for start, stop, sound in ((note.onset, end, pitch), (end, following, REST)):
                 if stop > start:
-                    index = bisect_right(self._harmonies, start + 3, key=lambda row: row[0])
+                    index = bisect_right(self._harmonies, start + 3.0, key=lambda row: row[0])
                     event = Event(sound, min(stop - start, LONGEST))
                     yield Step(
                         self._timeline.place(start), self._harmonies[max(index - 1, 0)][1], event

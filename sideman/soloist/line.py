@@ -110,8 +110,8 @@ class Line:
             if tick > self.latest.onset:
                 self.latest = self.latest.until(tick)
             else:
-                self.latest, self._state = None, self.latest.plan.state
-                self._spare = None
+                self._state = self.latest.plan.state
+                self.latest = self._spare = None
         self.tick, self.plan = tick, None
 
     def take_in(self, call: list[Step]) -> None:

@@ -7,8 +7,8 @@ from helpers import made_up_tunes, soloist
 from scipy.stats import norm
 
 from sideman.evaluate.bleu import corpus_bleu
+from sideman.evaluate.copying import CopyFinder
 from sideman.evaluate.exam import interval, likelihood
-from sideman.evaluate.habits import CopyFinder, habits_of
 from sideman.evaluate.mgeval import FEATURES, features_of, likeness
 from sideman.evaluate.players import Arpeggiator, ModelPlayer, NgramPlayer, continued
 from sideman.evaluate.study.findings import aggregated, effects, t_tests
@@ -18,6 +18,7 @@ from sideman.models.course import encode_sheets
 from sideman.models.families import build
 from sideman.models.loop import mean_losses
 from sideman.music.events import steps_of
+from sideman.music.habits import habits_of
 from sideman.music.paper import CONFIGURATIONS
 
 

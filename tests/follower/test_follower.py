@@ -85,7 +85,7 @@ def test_a_melody_over_a_held_chord_does_not_move_it():
 
 @pytest.mark.parametrize("texture", ["arpeggio", "bass then chord"])
 def test_broken_chords_are_right_by_the_second_beat_and_do_not_flicker(texture):
-    form, notes = [parse_chord(each) for each in "C Am F G C Em Dm G".split()], []
+    form, notes = [parse_chord(each) for each in ["C", "Am", "F", "G", "C", "Em", "Dm", "G"]], []
     for bar, chord in enumerate(form):
         root, third, fifth = (48 + chord.root + step for step in (0, chord.third, 7))
         if texture == "arpeggio":

@@ -83,3 +83,10 @@ def test_a_fault_is_quoted_and_placed(text, complaint):
 def test_a_byte_order_mark_changes_nothing(tmp_path):
     (path := tmp_path / "tune.txt").write_bytes("B♭7 | F♯m\r\n".encode("utf-8-sig"))
     assert read_sheet(path) == read_chart("Bb7 | F#m")
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_another_encoding_is_named_as_the_cause(encoding, tmp_path):
+    (path := tmp_path / "tune.txt").write_bytes("Bø7 | E7".encode(encoding))
+    with pytest.raises(SidemanError, match="UTF-8"):
+        read_sheet(path)

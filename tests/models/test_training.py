@@ -83,6 +83,9 @@ def test_ones_own_tunes_become_a_playable_style_that_predicts_them_better(book, 
     assert sum(trained.after.values()) < sum(trained.before.validation.values()) - 0.2
     made = sideman.solo("G | C | D | G", model=tmp_path / "mine", tension=0)
     assert all(made.sheet.chord_at(note.onset).has(note.pitch) for note in made.sheet.notes)
+    assert (
+        made.desk.controls.low > 55 and made.desk.soloist.manifest.sampling.rest == 0
+    )  # as in the tunes
     assert [data.name for data in made.desk.soloist.manifest.data] == ["weimar", "pop909", "book"]
 
 
@@ -93,12 +96,12 @@ def test_the_same_command_trains_on_two_processes(book, tmp_path):
     launch = [
         sys.executable,
         "-m",
-        "torch.distributed.run",
-        "--nproc-per-node",
+        "accelerate.commands.launch",
+        "--multi_gpu",
+        "--num_processes",
         "2",
-        "--master-addr",
-        "127.0.0.1",
     ]
+    launch += ["--main_process_ip", "127.0.0.1"]  # with no GPU, the two processes share the CPU
     command = [*launch, "-m", "sideman", "train", recipe, "--data", book, "-o", tmp_path / "run"]
     subprocess.run(command, check=True, timeout=200, capture_output=True)
     assert [check.events for check in load_checkpoint(tmp_path / "run").run.curve] == [

@@ -8,10 +8,10 @@ import pytest
 from helpers import soloist
 
 import sideman
-from sideman.evaluate.habits import habits_of
 from sideman.formats.midi.melody import keys_of
 from sideman.formats.midi.tracks import read_recording
 from sideman.music.events import Harmony, Place
+from sideman.music.habits import habits_of
 from sideman.music.meter import COMMON_TIME
 from sideman.music.styles import STYLES
 from sideman.music.symbols import parse_chord

@@ -7,6 +7,7 @@ from typing import Any
 from sideman.errors import SidemanError, needs_extra
 from sideman.evaluate.bench.live_path import live_path
 from sideman.evaluate.bench.rig import FRAMES, private_jack
+from sideman.realtime.backend import clients, system_of
 from sideman.soloist.soloist import Soloist
 
 
@@ -27,7 +28,9 @@ def run_bench(soloist: Soloist, quick: bool, grace: bool, soak_minutes: float) -
     with part("ports"), private_jack() as server:
         from sideman.evaluate.bench import ports, soak
 
-        results["midi"] = f"a private JACK server, {FRAMES} frames" if server else "the system's"
+        results["midi"] = system = system_of(next(clients("output")))
+        if server and system.lower() == "jack":
+            results["midi"] = f"a private JACK server, {FRAMES} frames"
         if grace:
             results["grace"] = ports.grace_curve(4 if quick else 20)
         elif soak_minutes:

@@ -12,14 +12,19 @@ import verovio
 from matplotlib.figure import Figure
 
 from sideman.evaluate.exam import Row, for_json
-from sideman.evaluate.habits import HABITS
 from sideman.evaluate.mgeval import FEATURES
 from sideman.evaluate.study.findings import findings, twins
 from sideman.files import write_atomically
+from sideman.music.habits import HABITS
 
-_STYLE = """body{font:15px/1.45 system-ui,sans-serif;max-width:1100px;margin:2em auto;padding:0 1em;color:#1c2027}
-table{border-collapse:collapse;margin:.6em 0 1.4em;font-variant-numeric:tabular-nums}img{max-width:100%}
-td,th{padding:.15em .7em;text-align:right;border-bottom:1px solid #dde}td:first-child,th:first-child{text-align:left}"""
+_HEAD = """<!doctype html><html lang="en"><meta charset="utf-8"><title>Conditioning study</title>
+<style>
+body { font: 15px/1.45 system-ui, sans-serif; max-width: 1100px; margin: 2em auto; padding: 0 1em }
+table { border-collapse: collapse; margin: .6em 0 1.4em; font-variant-numeric: tabular-nums }
+td, th { padding: .15em .7em; text-align: right; border-bottom: 1px solid #dde }
+td:first-child, th:first-child { text-align: left }
+img { max-width: 100% }
+</style>"""
 _MEASURES = {"paper_kl": "the paper's KL", "kl": "KL on a shared grid", "overlap": "overlap"}
 _CURVES = ("No-Cond", "I", "CI", "CIB", "CNIB")
 _ENGRAVED = ("human", "I", "CI", "CIB", "CNIB", "sideman")
@@ -33,9 +38,7 @@ def write_results(rows: Sequence[Row], folder: Path) -> None:
     )
     text = '{"rows": [\n' + ",\n".join(lines) + f'\n],\n"findings": {json.dumps(found)}}}\n'
     write_atomically(folder / "conditioning.json", text.encode())
-    page = [
-        f'<!doctype html><html lang="en"><meta charset="utf-8"><title>Conditioning study</title><style>{_STYLE}</style>'
-    ]
+    page = [_HEAD]
     page += [
         "<h1>Conditioning study</h1>",
         *_windows([row for row in rows if row["split"] == "window"]),

@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from sideman.evaluate.exam import Exam, Row
-from sideman.evaluate.habits import BARS, habits_of, spread
 from sideman.formats.midi.reader import read_midi
+from sideman.music.habits import BARS, habits_of, spread
 from sideman.music.meter import USUAL_TEMPO
 from sideman.music.sheet import LeadSheet
 from sideman.realtime.desk import Desk

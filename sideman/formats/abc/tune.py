@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from sideman.errors import SidemanError
+from sideman.files import MEGABYTE
 from sideman.formats.abc import fields
 from sideman.formats.abc.voice import Voice
 from sideman.formats.bars import GRAINS, WrittenBar, assemble, too_many_bars
@@ -14,6 +15,8 @@ from sideman.music.sheet import MOST_BARS, LeadSheet
 
 _FIELD = re.compile(r"\s*([A-Za-z+]):(?![|:])(.*)")
 _COMMENT = re.compile(r'((?:"[^"]*"|\\%|[^%])*+)%.*')
+
+_LONGEST_FIELD = 500
 
 TuneText = list[tuple[int, str]]  # lines, each with its number in the file
 
@@ -40,6 +43,8 @@ def split_tunebook(text: str) -> Iterator[TuneText]:
 
 def read_tune(lines: TuneText, repeats: bool = True) -> LeadSheet:
     """The first voice of a tune, with its parts and repeats played out, or else each only once."""
+    if sum(len(line) + 1 for _, line in lines) > MEGABYTE:
+        raise SidemanError("a tune may be at most 1 MB")
     tune = _Tune()
     after_blank = False
     for number, line in lines:
@@ -69,7 +74,7 @@ class _Tune:
         self._first_voice: str | None = None
 
     def field(self, name: str, value: str) -> None:
-        voice = self.voice
+        voice, value = self.voice, value[:_LONGEST_FIELD]
         if name == "V":
             label = value.split()[0] if value else ""
             self._first_voice = self._first_voice or label

@@ -23,7 +23,7 @@ _TOKEN = re.compile(
             "bar": rf"(?:\[?:*\|[|:\]]*|::+)(?:{_PASSES})?",
             "quote": r'"[^"]*"',
             "ending": rf"\[{_PASSES}",
-            "stop": rf"\[[^\[\]|]+\]{_LENGTH}|\+[A-Ga-g,'^=_\d/]*[A-G][A-Ga-g,'^=_\d/]*\+",
+            "stop": rf"\[[^\[\]|]+\]{_LENGTH}|\+[A-Ga-g,'^=_\d/]{{0,30}}[A-G][A-Ga-g,'^=_\d/]{{0,30}}\+",
             "rest": rf"[zx]{_LENGTH}",
             "silence": r"[ZX]\d{0,6}",
             "tuplet": r"\([2-9](?::\d?){0,2}",
@@ -167,7 +167,7 @@ class Voice:
         bar = self._bar
         # A second chord on one note is an alternative to the first.
         if not bar.chords or bar.chords[-1][0] != bar.length:
-            bar.chords += [(bar.length, chord) for chord in quoted_chords(text)]
+            bar.chords += [(bar.length, chord) for chord in quoted_chords(text[:200])]
 
     def _tie(self) -> None:
         bar = self._bar if self._bar.length or not self.bars else self.bars[-1]
