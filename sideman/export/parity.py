@@ -20,7 +20,7 @@ EVENTS = 2000
 TOLERANCE = 2e-3  # in logits
 
 
-def _trial_steps() -> list[Step]:
+def trial_steps() -> list[Step]:
     """A wandering tune whose bars come back, so that the memory is exercised too."""
     draw = random.Random(0)
     rhythms = ((24, 12, 12, 48), (8, 8, 8, 36, 12, 18, 6), (12,) * 8)
@@ -38,7 +38,7 @@ def _trial_steps() -> list[Step]:
 
 def check_parity(network: Network, soloist: Soloist) -> float:
     """The largest difference in any logit over a long sequence; an error if it is too large."""
-    steps, manifest = _trial_steps(), soloist.manifest
+    steps, manifest = trial_steps(), soloist.manifest
     arrays = FAMILIES[manifest.family].encode(steps, STYLES.index(manifest.style))
     with torch.no_grad():
         expected = network.eval().logits(

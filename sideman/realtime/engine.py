@@ -23,10 +23,12 @@ from sideman.realtime.voice import Voice
 from sideman.soloist.controls import Value
 
 _START_DOUBT = 0.012  # seconds by which a DAW's first chord may come before its Start
+_JUST_NOW = 0.1  # seconds
 _OVERRUN = 3  # ticks that a DAW may play past the end of its loop
 _EXPECTANT, _LONGEST_WAIT = 0.0015, 0.04  # seconds before a note is due, and after
 _MOST_NOTICES = 1000
-_ALONE = 2  # bars to play on after both the clock and the player have gone
+# Bars to play on after both the clock and the player have gone; more while a chord is held down.
+_ALONE, _ALONE_HELD = 2, 8
 
 
 @dataclass(frozen=True)
@@ -194,7 +196,7 @@ class Engine:
             self._settle(now)
         if now >= self._start_at:
             attack, self._start_at = self.listener.follower.keys.attack, math.inf
-            transport.start_alone(attack.first if attack and now - attack.last < 1 else now)
+            transport.start_alone(attack.first if attack and now - attack.last < _JUST_NOW else now)
             self._follow_transport(now)
         if not transport.running:
             return
@@ -252,11 +254,10 @@ class Engine:
         )
 
     def _is_alone(self, now: float) -> bool:
-        since = max(self.listener.idle_since(), self.transport.time_of(self.transport.tick))
-        return (
-            now - since
-            > _ALONE * self._song.place(self.lead.line.tick).meter.ticks * self.transport.period
-        )
+        transport, listener = self.transport, self.listener
+        since = max(listener.last_heard, transport.time_of(transport.tick))
+        bar = self._song.place(self.lead.line.tick).meter.ticks * transport.period
+        return now - since > bar * (_ALONE_HELD if listener.changes.held else _ALONE)
 
     def _settle(self, now: float) -> None:
         listener = self.listener
@@ -266,7 +267,7 @@ class Engine:
             self._untidy = True
             if not silent:
                 self.lead.resolve(tick, now)
-            elif now - self.timeline.send_time(tick) < 0.1:
+            elif now - self.timeline.send_time(tick) < _JUST_NOW:
                 self.lead.come_in(self.timeline.round_up(tick, EIGHTH), now)
             else:
                 self.lead.come_in(self.timeline.next_multiple(now, EIGHTH), now)

@@ -45,9 +45,9 @@ class Listener:
             0 if self._time is None else (now - self._time) / self._transport.period
         )
 
-    def idle_since(self) -> float:
-        """When the player last had a key down."""
-        return math.inf if self.follower.keys.held else self._time or -math.inf
+    @property
+    def last_heard(self) -> float:
+        return -math.inf if self._time is None else self._time
 
     def settle(self) -> int | None:
         """Name the chord. If one was struck while the song runs, gives the tick it was meant for."""

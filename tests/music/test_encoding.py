@@ -1,9 +1,11 @@
+import hashlib
 from dataclasses import replace
 
 import numpy as np
 import pytest
 from helpers import made_up_tunes
 
+from sideman.export.parity import trial_steps
 from sideman.formats.abc import read_tune, split_tunebook
 from sideman.models import live_data, twin_data
 from sideman.music import features
@@ -96,3 +98,15 @@ def test_tokens_stay_inside_their_tables_in_any_meter(meter):
     assert (
         arrays["codes"][:, : len(features.HEAD_TOKENS)] < list(features.HEAD_TOKENS.values())
     ).all()
+
+
+def test_the_encodings_are_those_that_bundles_of_format_1_were_trained_on():
+    def digest(arrays):
+        whole_numbers = (
+            each.astype("<i4").tobytes() for name, each in arrays.items() if name != "tones"
+        )
+        return hashlib.sha256(b"".join(whole_numbers)).hexdigest()[:16]
+
+    live, twin = (family.encode(trial_steps(), 1) for family in (live_data, twin_data))
+    assert (digest(live), digest(twin)) == ("5357638d21b5dd08", "3e42697febe7f94f")
+    assert live["tones"].astype(float).std() == pytest.approx(0.3650788, abs=1e-6)
