@@ -27,6 +27,7 @@ _RECASTS: tuple[tuple[Meter, Callable[[int], int], int, float], ...] = (
     (Meter(6, 8), _jig, 2, 1.25),
     (Meter(2, 4), int, 2, 1),
 )
+REBARRED_METERS = [str(meter) for meter, *_ in _RECASTS]
 
 
 def rebarred(sheets: Sequence[LeadSheet], share: float) -> Iterator[LeadSheet]:

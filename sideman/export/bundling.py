@@ -8,6 +8,7 @@ import onnx
 import torch
 from onnx import numpy_helper
 
+from sideman.corpus.rebar import REBARRED_METERS
 from sideman.errors import SidemanError
 from sideman.export.parity import check_parity
 from sideman.export.steps import Graph, graphs_of
@@ -49,6 +50,7 @@ def manifest_of(run: Run) -> Manifest:
         "licence": " AND ".join(sorted({data.licence for data in run.data})),
         "training": run.model_dump(exclude=set(_SHARED)),
         **run.model_dump(include=set(_SHARED)),
+        "meters": list(dict.fromkeys(run.meters + REBARRED_METERS * bool(run.recipe.rebar))),
         **temperament,
     }
     return Manifest.checked(values, "the manifest")

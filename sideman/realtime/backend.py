@@ -69,7 +69,11 @@ def system_of(client: Any) -> str:
 
 
 def port_names(direction: Direction) -> list[str]:
-    return [name for client in clients(direction) for name in client.get_ports()]
+    names = []
+    for client in clients(direction):
+        names += client.get_ports()
+        client.delete()
+    return names
 
 
 class JackWatch:

@@ -6,6 +6,7 @@ It has no threads, sleeps or ports, so a test can play it an hour of music in se
 import math
 from dataclasses import dataclass
 
+from sideman.follower.keyboard import BURST
 from sideman.formats.midi.take import MELODY_CHANNEL, Take
 from sideman.music import midi
 from sideman.music.meter import COMMON_TIME, EIGHTH, USUAL_TEMPO, Meter
@@ -238,8 +239,8 @@ class Engine:
         if self._outbox or (self._untidy and self.transport.running):
             return -math.inf
         deadline = min(self.listener.follower.deadline, self._start_at)
-        if not self.transport.running:
-            return deadline
+        if not self.transport.running or deadline <= self.listener.last_heard + BURST:
+            return deadline  # a chord that is complete need not wait while the rest is worked out
         deadline = min(deadline, self.trader.deadline if self.trader else math.inf)
         ending = self.timeline.send_time(min(self._voice.off_tick, self.timeline.end))
         return min(

@@ -19,35 +19,43 @@ _TEMPO = 200  # a chord on each beat, after at least 70 ms with no work for the 
 
 
 class _Stopwatch(Ports):
-    """Times from the moment that a chord is there to be taken in to the note that it sends for that beat."""
+    """Times each chord to the note sent for its beat, from two moments.
+
+    A chord has come in when its messages are there to be polled. It is known once the engine has
+    been given its last key.
+    """
 
     def __init__(self, script: Script) -> None:
         super().__init__()
-        self.times: list[float] = []
+        self.times: list[tuple[float, float]] = []
         self.done = threading.Event()
         self._start, self._waiting = perf_counter() + 0.05, deque(script.messages)
-        self._chord_at: float | None = None
+        self._chord_at: tuple[float, float] | None = None
 
     def receive(self) -> Iterator[tuple[midi.Message, float]]:
         now = perf_counter()
-        while self._waiting and self._waiting[0][0] + self._start <= now:
-            time, message = self._waiting.popleft()
+        while self._waiting and (came := self._waiting[0][0] + self._start) <= now:
+            message = self._waiting.popleft()[1]
             if message[0] in (midi.CLOCK, midi.NOTE_ON):  # the next clock ends the beat's chance
-                self._chord_at = self._start + time if message[0] == midi.NOTE_ON else None
-            yield message, self._start + time
+                self._chord_at = (came, perf_counter()) if message[0] == midi.NOTE_ON else None
+            yield message, came
         if not self._waiting:
             self.done.set()
 
     def send(self, messages: Iterable[midi.Message]) -> None:
+        now = perf_counter()
         if self._chord_at and any(message[0] == midi.NOTE_ON for message in messages):
-            self.times.append(perf_counter() - self._chord_at)
+            self.times.append((now - self._chord_at[0], now - self._chord_at[1]))
             self._chord_at = None
 
 
-def live_path(soloist: Soloist, seconds: float) -> dict[str, float]:
+def live_path(soloist: Soloist, seconds: float) -> dict[str, dict[str, float]]:
     beats = round(seconds * _TEMPO / 60)
     ports = _Stopwatch(daw(unpredictable(beats, QUARTER, seed=0), beats * QUARTER, _TEMPO))
     desk = Desk({soloist.name: soloist}, {"swing": 0, "tension": 0})
     engine = Engine(desk, Setup(straight=True))
     loop.run(engine, ports, [Forethought(engine)], ports.done)
-    return summary(ports.times)
+    return {
+        "chord_known_to_note_sent_ms": summary([known for _, known in ports.times]),
+        "chord_in_to_note_sent_ms": summary([came for came, _ in ports.times]),
+    }

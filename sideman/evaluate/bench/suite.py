@@ -24,11 +24,12 @@ def run_bench(soloist: Soloist, quick: bool, grace: bool, soak_minutes: float) -
             results.setdefault("skipped", {})[name] = str(error)
 
     if not (grace or soak_minutes):
-        results["chord_known_to_note_sent_ms"] = live_path(soloist, 3 if quick else 90)
+        results |= live_path(soloist, 3 if quick else 90)
     with part("ports"), private_jack() as server:
         from sideman.evaluate.bench import ports, soak
 
-        results["midi"] = system = system_of(next(clients("output")))
+        results["midi"] = system = system_of(client := next(clients("output")))
+        client.delete()
         if server and system.lower() == "jack":
             results["midi"] = f"a private JACK server, {FRAMES} frames"
         if grace:
