@@ -6,14 +6,30 @@ from typing import TYPE_CHECKING, Any
 from sideman.errors import SidemanError
 
 if TYPE_CHECKING:
+    from sideman.api.continuing import continue_tune
     from sideman.api.files import chords, convert
     from sideman.api.live import demo, play
-    from sideman.api.offline import solo
+    from sideman.api.offline import solo, takes
     from sideman.api.training import train
 
-__all__ = ["SidemanError", "chords", "convert", "demo", "play", "solo", "train"]
+__all__ = [
+    "SidemanError",
+    "chords",
+    "continue_tune",
+    "convert",
+    "demo",
+    "play",
+    "solo",
+    "takes",
+    "train",
+]
 _HOMES = {"chords": "files", "convert": "files", "demo": "live", "play": "live"}
-_HOMES |= {"solo": "offline", "train": "training"}
+_HOMES |= {
+    "solo": "offline",
+    "takes": "offline",
+    "continue_tune": "continuing",
+    "train": "training",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -13,7 +13,7 @@ import sideman
 from sideman.evaluate.bench.script import daw
 from sideman.formats.chart import read_chart
 from sideman.music import midi
-from sideman.music.styles import STYLES
+from sideman.music.styles import SHIPPED_STYLES
 from sideman.music.symbols import parse_chord
 from sideman.realtime.desk import Desk
 from sideman.realtime.engine import Engine, Setup
@@ -30,7 +30,7 @@ def needs(program):
 
 
 def engine_for(style="folk", values=STRICT, **setup):
-    desk = Desk({name: soloist(name) for name in STYLES}, {"style": style, **values})
+    desk = Desk({name: soloist(name) for name in SHIPPED_STYLES}, {"style": style, **values})
     return Engine(desk, Setup(**{"straight": True, "seed": 1, **setup}))
 
 

@@ -19,6 +19,7 @@ from sideman.panel.process import PanelProcess
 from sideman.realtime import loop
 from sideman.realtime.backend import Direction
 from sideman.realtime.band import Band
+from sideman.realtime.caller import Caller
 from sideman.realtime.engine import Engine, Setup
 from sideman.realtime.forethought import Forethought
 from sideman.realtime.ports import Ports
@@ -30,7 +31,7 @@ from sideman.realtime.transport import Clock
 from sideman.realtime.upkeep import Upkeep
 
 _MOST_LATENCY = 250  # milliseconds, either way
-_DEMO_CHARTS = {"jazz": "Blues", "folk": "Jig", "pop": "Pop loop"}
+_DEMO_CHARTS = {"jazz": "Blues", "folk": "Jig", "abc": "Jig", "pop": "Pop loop"}
 
 
 def play(
@@ -163,6 +164,11 @@ def _perform(
             if bridge:
                 bridge.show("band", messages, now)
 
+        def call(messages: Sequence[midi.Message], now: float) -> None:
+            ports.send(messages)
+            if bridge:
+                bridge.show("player", messages, now)
+
         band = Band(engine, accompany, playing=is_demo)
         bridge = process and Bridge(process, engine, ports, recorder, upkeep, band)
         status = StatusLine(engine, _greeting(engine, ports, bridge.address if bridge else ""))
@@ -171,6 +177,7 @@ def _perform(
             recorder,
             upkeep,
             band,
+            *([Caller(engine, engine.trader, call)] if is_demo and engine.trader else []),
             Forethought(engine),
             *([bridge] if bridge else []),
         ]

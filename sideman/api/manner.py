@@ -9,7 +9,7 @@ from sideman.errors import SidemanError
 from sideman.music.meter import USUAL_TEMPO, checked_tempo
 from sideman.music.pitch import parse_range
 from sideman.music.sheet import LeadSheet
-from sideman.music.styles import STYLES
+from sideman.music.styles import SHIPPED_STYLES
 from sideman.realtime.desk import Binding, Desk
 from sideman.soloist.controls import CONTROLS, Value
 from sideman.soloist.families import load_soloist
@@ -49,7 +49,7 @@ def values_of(manner: Manner) -> dict[str, Value]:
     for name, allowed in (
         ("feel", get_args(Feel)),
         ("device", get_args(Device)),
-        ("style", STYLES),
+        ("style", SHIPPED_STYLES),
     ):
         if (chosen := manner.get(name)) not in (None, *allowed):
             raise SidemanError(f"unknown {name} {chosen!r}: choose from {', '.join(allowed)}")
@@ -79,8 +79,10 @@ def desk_for(
     soloists = {}
     if model := manner.get("model"):
         soloist = load_soloist(model, device)
-        given["style"] = f"my {soloist.name}" if soloist.name in STYLES else soloist.name
+        given["style"] = f"my {soloist.name}" if soloist.name in SHIPPED_STYLES else soloist.name
         soloists[str(given["style"])] = soloist
-    wanted = STYLES if saved is not None else () if model else (str(given.get("style", STYLES[0])),)
-    soloists |= {style: load_soloist(style, device) for style in wanted}
+    asked = [] if model else [str(given.get("style", SHIPPED_STYLES[0]))]
+    soloists |= {
+        name: load_soloist(name, device) for name in (asked if saved is None else SHIPPED_STYLES)
+    }
     return Desk(soloists, {**(saved or {}), **given}, learnt)

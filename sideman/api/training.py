@@ -36,9 +36,12 @@ def plan(
     track: str | None,
     events: int | None,
     seed: int | None,
+    pretrained: str | Path | None = None,
 ) -> Job:
-    """With no recipe: `personal` if there is a style to start from, and `base` if not."""
-    chosen = load_recipe(recipe or ("personal" if start else "base"))
+    """With no recipe: `personal` from a style, `gpt2` from a pretrained network, or else `base`."""
+    chosen = load_recipe(recipe or ("personal" if start else "gpt2" if pretrained else "base"))
+    if pretrained and (start or chosen.network.family != "gpt2"):
+        raise SidemanError("a pretrained network goes with a GPT-2 recipe, and not with --from")
     origin = starting_point(str(start)) if start else None
     datasets = [load_dataset(str(name), track) for name in data or chosen.data]
     if not datasets:
@@ -47,7 +50,12 @@ def plan(
     if origin and not recipe:
         notes = sum(len(sheet.notes) for each in datasets for sheet in each.sheets("train"))
         budget = min(max(notes * _PASSES, _BUDGET[0]), _BUDGET[1])
-        values |= origin.run.recipe.model_dump(include={"network", "style"}) | {"events": budget}
+        before = origin.run.recipe.model_dump()
+        values |= {name: before[name] for name in ("network", "style", "clip", "precision")}
+        values |= {name: min(values[name], before[name]) for name in ("batch", "learning_rate")}
+        values["events"] = budget
+    if pretrained:
+        values["network"]["pretrained"] = str(pretrained)
     values |= {
         name: value for name, value in (("events", events), ("seed", seed)) if value is not None
     }
@@ -74,6 +82,7 @@ def train(
     track: str | None = None,
     events: int | None = None,
     seed: int | None = None,
+    pretrained: str | Path | None = None,
 ) -> Trained:
     """Train into the folder `output`, which then serves as a model. The same call resumes."""
-    return carry_out(plan(recipe, data, start, track, events, seed), Path(output))
+    return carry_out(plan(recipe, data, start, track, events, seed, pretrained), Path(output))

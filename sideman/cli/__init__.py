@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from sideman.cli import learning, measuring, playing, reading
+from sideman.cli import learning, measuring, playing, reading, studying, writing
 from sideman.errors import SidemanError
 
 app = typer.Typer(
@@ -16,8 +16,9 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for _group in (playing, reading, learning, measuring):
+for _group in (playing, writing, reading, learning, measuring):
     app.add_typer(_group.app)
+app.add_typer(studying.app, name="study")
 
 
 def main() -> None:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option, Typer
 
 from sideman.cli.options import Track
-from sideman.errors import needs_extra
+from sideman.errors import SidemanError, needs_extra
 
 if TYPE_CHECKING:
     from sideman.models.checkpoint import Check
@@ -50,6 +50,9 @@ def train(
     start: Annotated[
         str | None, Option("--from", help="A style, bundle or run to start from.")
     ] = None,
+    pretrained: Annotated[
+        str | None, Option(metavar="NAME", help="A GPT-2 to fine-tune: a folder or a hub name.")
+    ] = None,
     track: Track = None,
     events: Annotated[int | None, Option(help="The budget, in place of the recipe's.")] = None,
     seed: Annotated[int | None, Option(help="In place of the recipe's.")] = None,
@@ -58,7 +61,7 @@ def train(
     with needs_extra("train", "training"):
         from sideman.api.training import carry_out, plan
 
-    job = plan(recipe, data or (), start, track, events, seed)
+    job = plan(recipe, data or (), start, track, events, seed, pretrained)
     for dataset in job.datasets:
         print(f"{dataset.name}: {len(dataset.tunes)} tunes", flush=True)
         if dataset.skipped and not dataset.corpus:
@@ -76,12 +79,15 @@ def train(
 def export(
     checkpoint: Annotated[Path, Argument(help="A run's folder, or a .safetensors file from one.")],
     output: Annotated[Path, Option("-o", "--output", help="The bundle's folder.")],
+    precision: Annotated[
+        str | None, Option(metavar="fp32|int8", help="For GPT-2, in place of its recipe's.")
+    ] = None,
 ) -> None:
     """Make a bundle from a checkpoint, if ONNX and PyTorch agree on it."""
     with needs_extra("train", "exporting"):
         from sideman.export.bundling import export
-        from sideman.export.parity import EVENTS
         from sideman.models.checkpoint import load_checkpoint
 
-    worst = export(load_checkpoint(checkpoint), output)
-    print(f"{output}: ONNX is within {worst:.1e} of PyTorch over {EVENTS} events")
+    if precision not in (None, "fp32", "int8"):
+        raise SidemanError(f"unknown precision {precision!r}: choose fp32 or int8")
+    print(f"{output}: {export(load_checkpoint(checkpoint), output, precision)}")

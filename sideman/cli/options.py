@@ -6,7 +6,8 @@ from typing import Annotated, Any, TypeVar
 
 from typer import Option
 
-from sideman.music.styles import STYLES
+from sideman.errors import SidemanError
+from sideman.music.styles import SHIPPED_STYLES
 from sideman.soloist.controls import CONTROLS
 
 Command = TypeVar("Command", bound=Callable[..., None])
@@ -17,13 +18,14 @@ Tempo = Annotated[
 ]
 Device = Annotated[str, Option(metavar="auto|cpu|cuda", help="Where the model runs.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
+Split = Annotated[str, Option(metavar="test|validation", help="Which held-out tunes.")]
 Track = Annotated[str | None, Option(metavar="NAME", help="In a MIDI file, the track to read.")]
 Input = Annotated[str | None, Option(metavar="NAME", help="An existing port to listen to.")]
 Output = Annotated[str | None, Option(metavar="NAME", help="An existing port to play to.")]
 
 _MANNER: dict[str, tuple[Any, object]] = {
     "style": (
-        Annotated[str | None, Option(metavar="|".join(STYLES), help="A shipped style.")],
+        Annotated[str | None, Option(metavar="|".join(SHIPPED_STYLES), help="A shipped style.")],
         None,
     ),
     "model": (Annotated[str | None, Option(metavar="BUNDLE", help="A model of your own.")], None),
@@ -46,6 +48,12 @@ _MANNER: dict[str, tuple[Any, object]] = {
     ),
     "device": (Device, "auto"),
 }
+
+
+def split_named(name: str) -> Any:
+    if name not in ("test", "validation"):
+        raise SidemanError(f"unknown split {name!r}: choose test or validation")
+    return name
 
 
 def with_manner(command: Command) -> Command:

@@ -1,4 +1,4 @@
-"""Commands that make music, and those that look after the ports."""
+"""Commands that play live, and those that look after the ports."""
 
 from contextlib import closing
 from pathlib import Path
@@ -98,26 +98,6 @@ def demo(
             panel=not no_panel,
             **options,
         )
-    )
-
-
-@app.command()
-@with_manner
-def solo(
-    chart: Annotated[str, Argument(help="A file, or text such as 'Dm7 G7 | Cmaj7'.")],
-    output: Annotated[
-        Path, Option("-o", "--output", help="A .mid, .musicxml, .mxl, .abc or .png file.")
-    ],
-    choruses: Annotated[int, Option(help="Times through the chart.")] = 1,
-    tempo: Tempo = None,
-    meter: Meter = "4/4",
-    **manner: Any,
-) -> None:
-    """Write a solo over a chart."""
-    made = sideman.solo(chart, output, choruses=choruses, tempo=tempo, meter=meter, **manner)
-    desk, setup = made.desk, made.setup
-    print(
-        f"{output}: {setup.bars} bars of {desk.style} on {desk.soloist.provider}, seed {setup.seed}"
     )
 
 

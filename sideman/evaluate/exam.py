@@ -10,10 +10,11 @@ import numpy as np
 from sideman.corpus.dataset import Dataset
 from sideman.corpus.splits import Split
 from sideman.errors import SidemanError
-from sideman.evaluate.bleu import corpus_bleu
+from sideman.evaluate.baselines import classes_in
 from sideman.evaluate.copying import CopyFinder
 from sideman.evaluate.mgeval import compare
-from sideman.evaluate.players import SEED_NOTES, Player, classes_in, continued
+from sideman.evaluate.overlap import corpus_bleu
+from sideman.evaluate.players import SEED_NOTES, Player, continued
 from sideman.music.events import steps_of
 from sideman.music.habits import BARS, habits_of, spread
 from sideman.music.sheet import LeadSheet
@@ -31,8 +32,8 @@ def interval(totals: Sequence[float], events: Sequence[int]) -> list[float]:
 
 def likelihood(player: Player, sheets: Sequence[LeadSheet]) -> Row:
     """Mean NLL over all events, in nats, and each tune's totals for later comparisons."""
-    tunes = [np.array(player.losses(list(steps_of(sheet)))) for sheet in sheets]
-    if not all(len(tune) for tune in tunes):
+    tunes = [np.array(tune) for tune in player.losses([list(steps_of(each)) for each in sheets])]
+    if not tunes:
         return {"pitch_nll": None, "duration_nll": None}
     events, totals = [len(tune) for tune in tunes], np.array([tune.sum(axis=0) for tune in tunes])
     pitch, duration, exact = (totals.sum(axis=0) / sum(events)).tolist()
@@ -70,9 +71,7 @@ class Exam:
         return CopyFinder(self.data.sheets("train"))
 
     def generate(self, player: Player, seed: int) -> list[LeadSheet]:
-        return [
-            continued(player, sheet, seed + number) for number, sheet in enumerate(self.originals)
-        ]
+        return continued(player, self.originals, seed)
 
     def of_player(self, player: Player, generated: list[LeadSheet]) -> Row:
         tokens = [

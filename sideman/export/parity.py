@@ -1,23 +1,28 @@
 """The check that a bundle, played note by note, agrees with its PyTorch network."""
 
 import random
-from itertools import islice
+from itertools import chain, islice
 
 import numpy as np
 import torch
 
 from sideman.errors import SidemanError
-from sideman.models.families import FAMILIES, Network
+from sideman.formats.abc.words import Lexicon, bars_of_words, header
+from sideman.models.families import FAMILIES, Recurrent
+from sideman.models.gpt import GptModel
 from sideman.models.loop import tensors_of
 from sideman.music.chord import QUALITIES, Chord
 from sideman.music.events import Step, steps_of
 from sideman.music.meter import COMMON_TIME, WHOLE
 from sideman.music.sheet import LeadSheet, Note, changes_of
 from sideman.music.styles import STYLES
-from sideman.soloist.soloist import Soloist
+from sideman.soloist.decoder import Decoder
+from sideman.soloist.odds import divergence
+from sideman.soloist.recurrent import RecurrentSoloist
 
 EVENTS = 2000
 TOLERANCE = 2e-3  # in logits
+MOST_LOSS = 0.02  # nats a token, for fewer bits than fp32
 
 
 def trial_steps() -> list[Step]:
@@ -36,7 +41,7 @@ def trial_steps() -> list[Step]:
     return list(islice(steps_of(sheet), EVENTS))
 
 
-def check_parity(network: Network, soloist: Soloist) -> float:
+def check_parity(network: Recurrent, soloist: RecurrentSoloist) -> float:
     """The largest difference in any logit over a long sequence; an error if it is too large."""
     steps, manifest = trial_steps(), soloist.manifest
     arrays = FAMILIES[manifest.family].encode(steps, STYLES.index(manifest.style))
@@ -47,12 +52,31 @@ def check_parity(network: Network, soloist: Soloist) -> float:
     state, rows = soloist.begin(0), []
     for place, harmony, event in steps:
         plan = soloist.prepare(state, place)
-        rows.append(np.concatenate(soloist.logits(plan, harmony, event.pitch)))
+        rows.append(np.concatenate(soloist.logits([(plan, harmony, event.pitch)]), axis=1)[0])
         state = soloist.commit(plan, harmony, event)
     worst = float(np.abs(np.array(rows) - torch.cat(list(expected.values()), 1).numpy()).max())
-    if not worst <= TOLERANCE:
+    return _within(worst, TOLERANCE, f"over {EVENTS} events")
+
+
+def check_decoder(network: GptModel, lexicon: Lexicon, graph: bytes, precision: str) -> str:
+    """A full page, read into the cache in runs of several sizes, against one pass in PyTorch."""
+    words = chain(header(COMMON_TIME), *bars_of_words(trial_steps(), 0))
+    tokens, decoder = lexicon.encode(words)[: network.shape.context], Decoder(graph, "cpu", None)
+    for end in (*range(1, 6), 8, len(tokens) - 1):
+        decoder.scores(tokens[:end])
+    with torch.no_grad():
+        expected, found = network.logits(torch.tensor([tokens]))[0].numpy(), decoder.scores(tokens)
+    if precision == "fp32":
+        worst = _within(float(np.abs(found - expected).max()), TOLERANCE, "in a logit")
+        return f"ONNX is within {worst:.1e} of PyTorch over {len(tokens)} tokens"
+    loss = _within(divergence(expected, found), MOST_LOSS, f"nats a token in {precision}")
+    return f"{precision} diverges from PyTorch by {loss:.1e} nats a token"
+
+
+def _within(gap: float, limit: float, measure: str) -> float:
+    if not gap <= limit:
         raise SidemanError(
-            f"ONNX and PyTorch disagree by {worst:.3g} over {EVENTS} events "
-            f"(the limit is {TOLERANCE:g}); nothing was written"
+            f"ONNX and PyTorch disagree by {gap:.3g} {measure} (the limit is {limit:g}); "
+            "nothing was written"
         )
-    return worst
+    return gap

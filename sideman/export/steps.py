@@ -1,18 +1,24 @@
-"""Each network as two graphs that take one event: the core, and the head that samples."""
+"""A recurrent network as two graphs that take one event of each melody: the core, and the head.
 
+A melody's state is one row: what the head needs, then each layer's hidden and cell values.
+"""
+
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from sideman.models.families import Network
+from sideman.models.families import Recurrent
 from sideman.models.live import LiveModel
 from sideman.models.twin import TwinModel
 from sideman.music import features, paper
 from sideman.music.events import LONGEST, PITCH_CLASSES
 
 _IMPOSSIBLE = -1e4
+_TWIN_LOGITS = [PITCH_CLASSES, len(paper.DURATIONS)]
+_ROWS = 3  # in the examples; the exporter would take a 1 for a fixed size
 
 
 class Graph(NamedTuple):
@@ -21,9 +27,11 @@ class Graph(NamedTuple):
     outputs: tuple[str, ...]
 
 
-def _lstm_step(lstm: nn.LSTM, signal: Tensor, recurrent: Tensor) -> tuple[Tensor, list[Tensor]]:
+def _lstm_step(
+    lstm: nn.LSTM, signal: Tensor, rows: Sequence[Tensor]
+) -> tuple[Tensor, list[Tensor]]:
     """Spelt out, since ONNX's own LSTM is slower for one step and would reorder the weights."""
-    rows, advanced = recurrent.split(1), []
+    advanced = []
     for layer, (w_in, w_hidden, b_in, b_hidden) in enumerate(lstm.all_weights):
         hidden, cell = rows[2 * layer : 2 * layer + 2]
         gates = functional.linear(signal, w_in, b_in) + functional.linear(
@@ -41,13 +49,14 @@ def _draw(logits: Tensor, bias: Tensor, roll: Tensor, coldness: Tensor, floor: T
     scores = (logits + bias) * coldness
     scores = scores - scores.amax(1, keepdim=True)
     total = torch.where(scores >= floor, scores.exp(), 0).cumsum(1)
-    return (total < roll * total[:, -1:]).long().sum(1, keepdim=True)
+    reached = total >= roll * total.index_select(1, torch.tensor([logits.shape[1] - 1]))
+    return reached.float().argmax(1, keepdim=True)
 
 
 class _Step(nn.Module):
     """Holds the network as `network`, so that its weights keep their names in the graph."""
 
-    def __init__(self, network: Network) -> None:
+    def __init__(self, network: Recurrent) -> None:
         super().__init__()
         self.network = network
 
@@ -55,23 +64,24 @@ class _Step(nn.Module):
 class _LiveCore(_Step):
     network: LiveModel
 
-    def forward(self, tokens: Tensor, recurrent: Tensor) -> tuple[Tensor, Tensor]:
-        embedded = self.network.core_tokens(tokens)
-        remembered, advanced = _lstm_step(self.network.lstm, embedded, recurrent)
-        return self.network.context(embedded, remembered), torch.cat(advanced)
+    def forward(self, tokens: Tensor, state: Tensor) -> Tensor:
+        lstm, embedded = self.network.lstm, self.network.core_tokens(tokens)
+        remembered, advanced = _lstm_step(lstm, embedded, state.split(lstm.hidden_size, 1)[1:])
+        return torch.cat([self.network.context(embedded, remembered), *advanced], 1)
 
 
 class _LiveHead(_Step):
     network: LiveModel
 
     def forward(
-        self, context: Tensor, bias: Tensor, dice: Tensor, codes: Tensor, tones: Tensor
+        self, state: Tensor, bias: Tensor, dice: Tensor, codes: Tensor, tones: Tensor
     ) -> tuple[Tensor, Tensor, Tensor]:
         pitch_bias, duration_bias = bias.split([PITCH_CLASSES, LONGEST], 1)
         first, second, coldness, floor = dice.split(1, 1)
-        pitches, hidden = self.network.pitch(context, codes, tones)
+        context = state[:, : self.network.lstm.hidden_size]
+        pitches, hidden = self.network.pitch(context, known := self.network.unpack(codes), tones)
         pitch = _draw(pitches, pitch_bias, first, coldness, floor)
-        durations = self.network.duration(hidden, codes, pitch)
+        durations = self.network.duration(hidden, known, pitch)
         duration = _draw(durations, duration_bias, second, coldness, floor)
         return torch.cat((pitch, duration), 1), pitches, durations
 
@@ -79,46 +89,46 @@ class _LiveHead(_Step):
 class _TwinCore(_Step):
     network: TwinModel
 
-    def forward(self, tokens: Tensor, recurrent: Tensor) -> tuple[Tensor, Tensor]:
+    def forward(self, tokens: Tensor, state: Tensor) -> Tensor:
         logits, advanced = [], []
-        for twin, own in zip(self.network.twins().values(), recurrent.split(4), strict=True):
-            remembered, rows = _lstm_step(twin.lstm, twin.embed(tokens), own)
+        halves = state[:, sum(_TWIN_LOGITS) :].chunk(2, 1)
+        for twin, own in zip(self.network.twins().values(), halves, strict=True):
+            remembered, rows = _lstm_step(twin.lstm, twin.embed(tokens), own.chunk(4, 1))
             logits.append(twin.decoder(remembered))
             advanced += rows
-        return torch.cat(logits, 1), torch.cat(advanced)
+        return torch.cat(logits + advanced, 1)
 
 
 class _TwinHead(nn.Module):
-    def forward(self, context: Tensor, bias: Tensor, dice: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    def forward(self, state: Tensor, bias: Tensor, dice: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         pitch_bias, duration_bias = bias.split([PITCH_CLASSES, LONGEST], 1)
         first, second, coldness, floor = dice.split(1, 1)
-        pitches, durations = context.split([PITCH_CLASSES, len(paper.DURATIONS)], 1)
-        slots = torch.tensor([paper.DURATIONS]) - 1
+        pitches, durations = state[:, : sum(_TWIN_LOGITS)].split(_TWIN_LOGITS, 1)
+        slots = (torch.tensor([paper.DURATIONS]) - 1).expand_as(durations)
         spread = torch.full_like(duration_bias, _IMPOSSIBLE).scatter(1, slots, durations)
         pitch = _draw(pitches, pitch_bias, first, coldness, floor)
         duration = _draw(spread, duration_bias, second, coldness, floor)
         return torch.cat((pitch, duration), 1), pitches.clone(), durations.clone()
 
 
-def graphs_of(network: Network) -> dict[str, Graph]:
+def graphs_of(network: Recurrent) -> dict[str, Graph]:
     core: nn.Module
     head: nn.Module
     if isinstance(network, LiveModel):
         core, head, tokens = _LiveCore(network), _LiveHead(network), len(features.CORE_TOKENS)
-        recurrent = torch.zeros(2 * network.lstm.num_layers, network.lstm.hidden_size)
+        width = (1 + 2 * network.lstm.num_layers) * network.lstm.hidden_size
         late = {
-            "codes": torch.ones(1, features.HEAD_CODES, dtype=torch.long),
-            "tones": torch.zeros(1, features.TONE_ROWS, 12),
+            "codes": torch.ones(_ROWS, features.HEAD_CODES, dtype=torch.long),
+            "tones": torch.zeros(_ROWS, features.TONE_ROWS, 12),
         }
     else:
         core, head, tokens = _TwinCore(network), _TwinHead(), len(paper.tokens_after(None))
-        recurrent, late = torch.zeros(8, network.twins()["pitch"].lstm.hidden_size), {}
-    early = {"tokens": torch.zeros(1, tokens, dtype=torch.long), "recurrent": recurrent}
-    context = core.eval()(*early.values())[0].detach()
-    steering = {"bias": torch.zeros(1, PITCH_CLASSES + LONGEST), "dice": torch.full((1, 4), -0.5)}
+        width, late = sum(_TWIN_LOGITS) + 8 * network.twins()["pitch"].lstm.hidden_size, {}
+    state = torch.zeros(_ROWS, width)
+    early = {"tokens": torch.zeros(_ROWS, tokens, dtype=torch.long), "state": state}
+    bias, dice = torch.zeros(_ROWS, PITCH_CLASSES + LONGEST), torch.full((_ROWS, 4), -0.5)
+    asked = {"state": state, "bias": bias, "dice": dice, **late}
     return {
-        "core": Graph(core, early, ("context", "advanced")),
-        "head": Graph(
-            head.eval(), {"context": context, **steering, **late}, ("choice", "pitch", "duration")
-        ),
+        "core": Graph(core.eval(), early, ("advanced",)),
+        "head": Graph(head.eval(), asked, ("choice", "pitch", "duration")),
     }

@@ -41,6 +41,11 @@ def signature_of(sheet: LeadSheet) -> int:
     return max(sorted(range(-5, 7), key=abs), key=fit)
 
 
+def tonic_of(sheet: LeadSheet) -> int:
+    """The pitch class of the major key that has the sheet's signature."""
+    return signature_of(sheet) * 7 % 12
+
+
 def altered_by(sharps: int) -> dict[str, int]:
     """What a key signature adds to each letter."""
     return {letter: (sharps - index + 6) // 7 for index, letter in enumerate(FIFTHS)}

@@ -9,13 +9,15 @@ from numpy.typing import NDArray
 
 from sideman.errors import SidemanError
 from sideman.models import live_data, twin_data
+from sideman.models.gpt import GptModel
 from sideman.models.live import LiveModel
-from sideman.models.recipe import EarShape, LiveShape, Shape
+from sideman.models.recipe import EarShape, GptShape, LiveShape, Shape
 from sideman.models.twin import TwinModel
 from sideman.models.windows import Arrays
 from sideman.music.events import Step
 
-Network = LiveModel | TwinModel
+Recurrent = LiveModel | TwinModel
+Network = Recurrent | GptModel
 
 
 class Family(NamedTuple):
@@ -33,10 +35,14 @@ FAMILIES = {
 def build(shape: Shape, weights: dict[str, torch.Tensor] | None = None) -> Network:
     if isinstance(shape, EarShape):
         raise SidemanError("the ear plays no melody: `sideman study follower` trains it")
-    network = LiveModel(shape) if isinstance(shape, LiveShape) else TwinModel(shape)
+    network: Network
+    if isinstance(shape, GptShape):
+        network = GptModel(shape)
+    else:
+        network = LiveModel(shape) if isinstance(shape, LiveShape) else TwinModel(shape)
     if weights is not None:
         try:
             network.load_state_dict(weights)
         except RuntimeError:
-            raise SidemanError(f"the weights do not fit a network with {shape}") from None
+            raise SidemanError("the weights do not fit the recipe's network") from None
     return network

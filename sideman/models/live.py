@@ -1,7 +1,7 @@
 """The live model: a recurrent core that runs ahead of time, and a head that takes the chord late."""
 
 from itertools import accumulate
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -31,10 +31,22 @@ class TokenSum(nn.Module):
 
     def forward(self, tokens: Tensor) -> Tensor:
         rows = tokens + self.offsets
-        if torch.onnx.is_in_onnx_export():  # a bag would be exported as a loop
-            return functional.embedding(rows, self.weight).sum(1)
+        if torch.onnx.is_in_onnx_export():  # a bag would be exported as a loop, and a sum is slower
+            return self.weight.new_ones(rows.shape[1]) @ functional.embedding(rows, self.weight)
         kept = functional.dropout(self.weight.new_ones(rows.shape), self.dropout, self.training)
         return functional.embedding_bag(rows, self.weight, mode="sum", per_sample_weights=kept)
+
+
+class Codes(NamedTuple):
+    """The head's codes, with the last pitch and the root turned into each candidate's classes."""
+
+    tokens: Tensor
+    intervals: Tensor
+    degrees: Tensor
+    position: Tensor
+    bar: Tensor
+    hint_pitches: Tensor
+    hint_durations: Tensor
 
 
 def _pick(scores: Tensor, classes: Tensor) -> Tensor:
@@ -97,41 +109,39 @@ class LiveModel(nn.Module):
         context: Tensor = embedded + self.project(self.dropout(remembered))
         return context
 
-    def pitch(self, context: Tensor, codes: Tensor, tones: Tensor) -> tuple[Tensor, Tensor]:
+    def pitch(self, context: Tensor, known: Codes, tones: Tensor) -> tuple[Tensor, Tensor]:
         """Pitch logits, and the hidden layer from which `duration` goes on."""
         levels = torch.log(tones + 0.03) * 0.3 + 0.6
-        heard = self.head_tokens(codes[:, : len(features.HEAD_TOKENS)])
+        heard = self.head_tokens(known.tokens)
         mixed = context + heard + self.head_tones(levels.flatten(1))
         hidden = mixed + self.head_layer(self.head_dropout(mixed.relu()))
         terms = self.pitch_out(self.head_dropout(hidden.relu())).float()
         absolute, interval, degree, gates, tone_gates = terms.split(self._pitch_terms, 1)
         degree = degree + functional.pad((tone_gates[:, :, None] * levels).sum(1), (0, 1))
-        intervals, degrees = self._classes(codes)
-        logits = absolute + _pick(interval, intervals) + _pick(degree, degrees)
-        return _hinted(logits, codes[:, features.HINT_PITCHES], gates), hidden
+        logits = absolute + _pick(interval, known.intervals) + _pick(degree, known.degrees)
+        return _hinted(logits, known.hint_pitches, gates), hidden
 
-    def duration(self, hidden: Tensor, codes: Tensor, pitch: Tensor) -> Tensor:
+    def duration(self, hidden: Tensor, known: Codes, pitch: Tensor) -> Tensor:
         """Duration logits, given each event's pitch class in a column."""
-        intervals, degrees = self._classes(codes)
-        followed = (codes[:, features.HINT_PITCHES] == pitch).long()
-        chosen = torch.cat((_pick(intervals, pitch), _pick(degrees, pitch), followed), 1)
+        followed = (known.hint_pitches == pitch).long()
+        chosen = torch.cat(
+            (_pick(known.intervals, pitch), _pick(known.degrees, pitch), followed), 1
+        )
         mixed = hidden + self.chosen_tokens(chosen)
         hidden = mixed + self.duration_layer(self.head_dropout(mixed.relu()))
         terms = self.duration_out(self.head_dropout(hidden.relu())).float()
         length, ending, gates = terms.split(self._duration_terms, 1)
         # Scoring where in the bar a note would end is what keeps the line on the grid.
-        position, bar = codes[:, features.POSITION, None], codes[:, features.BAR_TICKS, None]
-        ends = ((position + self.durations) % bar).clamp(max=LONGEST - 1)
-        return _hinted(length + _pick(ending, ends), codes[:, features.HINT_DURATIONS], gates)
+        ends = ((known.position + self.durations) % known.bar).clamp(max=LONGEST - 1)
+        return _hinted(length + _pick(ending, ends), known.hint_durations, gates)
 
-    def _classes(self, codes: Tensor) -> tuple[Tensor, Tensor]:
-        return (
-            self.intervals.index_select(0, codes[:, features.LAST_PITCH]),
-            self.degrees.index_select(0, codes[:, features.ROOT]),
-        )
+    def unpack(self, codes: Tensor) -> Codes:
+        tokens, last_pitch, root, *others = codes.split(features.CODE_WIDTHS, 1)
+        intervals = self.intervals.index_select(0, last_pitch.flatten())
+        return Codes(tokens, intervals, self.degrees.index_select(0, root.flatten()), *others)
 
     def logits(self, batch: dict[str, Tensor]) -> dict[str, Tensor]:
-        codes, tones = batch["codes"].flatten(0, 1), batch["tones"].flatten(0, 1)
+        codes, tones = self.unpack(batch["codes"].flatten(0, 1)), batch["tones"].flatten(0, 1)
         pitch, hidden = self.pitch(self.core(batch["tokens"]), codes, tones)
         duration = self.duration(hidden, codes, batch["pitch"].reshape(-1, 1))
         return {"pitch": pitch, "duration": duration}

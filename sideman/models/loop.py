@@ -120,6 +120,8 @@ class Trainer:
             raise SidemanError("training diverged: lower the recipe's learning_rate")
         self._optimiser.zero_grad()
         accelerator.backward(total)
+        if recipe.clip:
+            accelerator.clip_grad_norm_(self._network.parameters(), recipe.clip)
         self._optimiser.step()
         return {name: loss.item() for name, loss in losses.items()}
 

@@ -27,13 +27,26 @@ class TwinShape(Record):
     flags: str = Field(default="CNIB", pattern="^C?N?I?B?$")
 
 
+class GptShape(Record):
+    family: Literal["gpt2"] = "gpt2"
+    pretrained: str | None = None  # a folder or hub name, which then fixes the sizes
+    width: int = Field(default=128, ge=8, le=1024)
+    layers: int = Field(default=4, ge=1, le=24)
+    heads: int = Field(default=4, ge=1, le=16)
+    dropout: float = Field(default=0.1, ge=0, lt=1)
+    # These two are filled in as training starts.
+    context: int = Field(default=256, ge=64, le=1024)
+    tokens: list[str] = []
+
+
 class EarShape(Record):
     family: Literal["ear"] = "ear"
     width: int = Field(default=128, ge=8, le=1024)
     dropout: float = Field(default=0.1, ge=0, lt=1)
 
 
-Shape = LiveShape | TwinShape | EarShape
+Shape = LiveShape | TwinShape | GptShape | EarShape
+Precision = Literal["fp32", "int8"]
 
 
 class Recipe(Record):
@@ -49,9 +62,11 @@ class Recipe(Record):
     anneal: bool = True  # warm up, then fall to nothing; otherwise constant
     amsgrad: bool = False
     weight_decay: float = Field(default=0.1, ge=0)
+    clip: PositiveFloat | None = None  # the greatest norm of a step's gradient
     check_every: PositiveInt = 100_000  # events between validations, each with a checkpoint
     patience: PositiveInt = 10  # checks with no gain before stopping
     seed: int = Field(default=0, ge=0)
+    precision: Precision = "fp32"  # of an exported GPT-2, on the CPU
 
 
 def load_recipe(name: str) -> Recipe:

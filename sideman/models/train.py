@@ -14,8 +14,10 @@ from sideman.corpus.weimar_feel import fit_feel
 from sideman.models.checkpoint import Checkpoint, Run
 from sideman.models.course import Course, TuneCourse
 from sideman.models.families import build
+from sideman.models.gpt import GptModel, completed
+from sideman.models.gpt_data import AbcCourse
 from sideman.models.loop import Progress, Trainer, quietly
-from sideman.models.recipe import Recipe
+from sideman.models.recipe import GptShape, Recipe
 from sideman.music.feel import Feel
 from sideman.music.habits import habits_of, spread
 from sideman.music.meter import QUARTER
@@ -34,7 +36,13 @@ def train(
     """Train in `folder`, from scratch or from `start`. The same call resumes a stopped run."""
     torch.manual_seed(recipe.seed)
     torch.set_flush_denormal(True)
+    if isinstance(shape := recipe.network, GptShape):
+        shape = shape if shape.tokens else completed(shape, recipe.window)
+        recipe = recipe.model_copy(update={"network": shape, "window": shape.context})
+        course = course or AbcCourse(recipe, datasets)
     network = build(recipe.network, start.tensors if start else None)
+    if isinstance(network, GptModel) and network.shape.pretrained and not start:
+        network.take_pretrained(network.shape.pretrained)
     course = course or TuneCourse(recipe, datasets)
     seen = [*(start.run.data if start else ()), *map(_provenance, datasets)]
     meters = Counter(

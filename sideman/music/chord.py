@@ -65,11 +65,16 @@ QUALITIES = {
 _ADDITIONS = ("", "b9", "9", "#9", "3", "11", "#11", "5", "b13", "13", "b7", "#7")
 
 
+def named_part(shape: int) -> tuple[str, int]:
+    """The largest named quality inside the shape, and its mask."""
+    inside = [(suffix, mask) for suffix, mask in QUALITIES.items() if mask & shape == mask]
+    return max(inside, key=lambda row: row[1].bit_count(), default=("1", 1))
+
+
 @cache
 def _suffix(shape: int) -> str:
-    """The largest named quality inside the shape, with whatever else sounds in brackets."""
-    inside = [(suffix, mask) for suffix, mask in QUALITIES.items() if mask & shape == mask]
-    suffix, mask = max(inside, key=lambda row: row[1].bit_count(), default=("1", 1))
+    """Whatever sounds beyond the named quality goes in brackets."""
+    suffix, mask = named_part(shape)
     added = ",".join(f"add{_ADDITIONS[step]}" for step in classes_of(shape & ~mask))
     return f"{suffix}({added})" if added else suffix
 

@@ -55,24 +55,30 @@ def harmony_in(sheet: LeadSheet, tick: int) -> Harmony:
     return Harmony(chord, coming, onset - tick)
 
 
-def steps_of(sheet: LeadSheet) -> Iterator[Step]:
-    """The sheet's melody, event by event.
+def steps_of(
+    sheet: LeadSheet, start: int = 0, end: int = 0, whole_rests: bool = False
+) -> Iterator[Step]:
+    """The sheet's melody, event by event, with rests back to `start` and on to `end`.
 
     A note longer than LONGEST is cut there. A longer silence loses whole bars from its start, so
     that a model never learns to sit out an introduction, and one rest never follows another.
+    `whole_rests` keeps those bars, for a text that must have the sheet's length.
     """
 
     def step(tick: int, event: Event) -> Step:
         return Step(place_in(sheet, tick, sheet.tempo), harmony_in(sheet, tick), event)
 
-    tick = 0
-    for note in sheet.notes:
-        if not LOWEST <= note.pitch <= HIGHEST:
-            continue
-        while note.onset - tick > LONGEST:
+    def rest(tick: int, until: int) -> Iterator[Step]:
+        while until - tick > LONGEST and not whole_rests:
             tick += min(sheet.meters[sheet.bar_at(tick)].ticks, LONGEST)
-        if tick < note.onset:
-            yield step(tick, Event(REST, note.onset - tick))
-        duration = min(note.duration, LONGEST)
-        yield step(note.onset, Event(note.pitch, duration))
-        tick = note.onset + duration
+        if tick < until:
+            yield step(tick, Event(REST, until - tick))
+
+    tick = start
+    for note in sheet.notes:
+        if LOWEST <= note.pitch <= HIGHEST:
+            yield from rest(tick, note.onset)
+            duration = min(note.duration, LONGEST)
+            yield step(note.onset, Event(note.pitch, duration))
+            tick = note.onset + duration
+    yield from rest(tick, end)

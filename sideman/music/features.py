@@ -4,7 +4,8 @@ A bundle's weights are tied to this encoding: a change to it is a new bundle for
 """
 
 import math
-from functools import cache
+from functools import cache, lru_cache
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
@@ -70,12 +71,11 @@ HEAD_TOKENS = {
     **_each_hint("fit", 13),
 }
 # The head's codes are its tokens, then values that it uses as indices.
-LAST_PITCH, ROOT, POSITION, BAR_TICKS, _FIRST_HINT = range(len(HEAD_TOKENS), len(HEAD_TOKENS) + 5)
-HINT_PITCHES = slice(_FIRST_HINT, _FIRST_HINT + len(HINTS))
-HINT_DURATIONS = slice(HINT_PITCHES.stop, HINT_PITCHES.stop + len(HINTS) + 1)
-TO_CHANGE = HINT_DURATIONS.stop - 1  # a last hint: the duration that ends on the next chord
+CODE_WIDTHS = [len(HEAD_TOKENS), 1, 1, 1, 1, len(HINTS), len(HINTS) + 1]
+LAST_PITCH, ROOT, _, _, _FIRST_HINT, _FIRST_DURATION, HEAD_CODES = accumulate(CODE_WIDTHS)
+HINT_PITCHES = slice(_FIRST_HINT, _FIRST_DURATION)
+TO_CHANGE = HEAD_CODES - 1  # a last hint: the duration that ends on the next chord
 COMING_TOKENS = slice(0, 2)
-HEAD_CODES = HINT_DURATIONS.stop
 # Rows of the head's tones: the chord, the coming chord, then the melody's and the chords' profile.
 TONE_ROWS, COMING_ROW = 4, 1
 
@@ -97,10 +97,13 @@ def _split(mask: int) -> tuple[int, ...]:
     return mask & 7, mask >> 3 & 7, mask >> 6 & 7, mask >> 9
 
 
-@cache
+_BITS = np.array(np.arange(1 << 12)[:, None] >> np.arange(12) & 1, np.float32)
+
+
+@lru_cache(maxsize=1024)
 def _rows(first: int, second: int) -> Floats:
     """Two pitch-class masks as rows of noughts and ones."""
-    return np.array(np.array([[first], [second]]) >> np.arange(12) & 1, np.float32)
+    return _BITS.take((first, second), axis=0)
 
 
 class History(NamedTuple):
@@ -195,7 +198,9 @@ class Outlook(NamedTuple):
         ]
         share = 1 / min(history.events + 1, _KEY_SPAN)
         heard = _rows(0 if pitch == REST else 1 << pitch % 12, rotate(shape, root))
-        profile = history.profile + (heard - history.profile) * np.float32(share)
+        profile = heard - history.profile
+        profile *= share
+        profile += history.profile
         centre = history.centre + (memory.last_pitch - history.centre) * share
         return History(memory, last, chord, tuple(records), profile, centre, history.events + 1)
 

@@ -1,6 +1,7 @@
 """The repetition memory: earlier moments that resemble this one, and what was played next."""
 
 from bisect import bisect_right
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from sideman.music.chord import Chord
@@ -37,10 +38,14 @@ class _Played(NamedTuple):
 
 
 class Memory(NamedTuple):
-    """An immutable value. Each view is a string, a character an event, so `rfind` can search it."""
+    """A value that never changes. Each view is a string, a character an event, for `rfind` to search.
 
-    played: tuple[_Played, ...] = ()
-    onsets: tuple[int, ...] = ()
+    `played` and `onsets` are shared with later memories, which add to them beyond this one's `count`.
+    """
+
+    played: Sequence[_Played] = ()
+    onsets: Sequence[int] = ()
+    count: int = 0
     views: tuple[str, ...] = ("",) * len(_MOVABLE)
     matched: tuple[int, ...] = (0,) * len(_MOVABLE)
     echo: int = 0  # ticks
@@ -56,6 +61,7 @@ class Memory(NamedTuple):
         """One suggestion, or None, for each of HINTS."""
         now, played, onsets = self._onset(place), self.played, self.onsets
         hints: list[Hint | None] = []
+        first = self.count - len(self.views[0])
         for view, matched, movable in zip(self.views, self.matched, _MOVABLE, strict=True):
             # A match can only be one longer than it was an event ago.
             length = min(matched + 1, LONGEST_MATCH, len(view))
@@ -64,16 +70,16 @@ class Memory(NamedTuple):
             if not length:
                 hints.append(None)
                 continue
-            pitch, duration, chord, after = played[start + length]
+            pitch, duration, chord, after = played[index := first + start + length]
             shift = self.last_pitch - after if movable else 0
             if pitch != REST:
                 pitch = min(max(pitch + shift, LOWEST), HIGHEST)
-            hints.append(Hint(pitch, duration, length, now - onsets[start + length], chord, shift))
+            hints.append(Hint(pitch, duration, length, now - onsets[index], chord, shift))
         bar = place.meter.ticks
         for distance in (self.echo, 4 * bar, 8 * bar):
             then = now - distance
-            index = bisect_right(onsets, then) - 1
-            if index >= 0 and (left := onsets[index] + played[index].duration - then) > 0:
+            index = bisect_right(onsets, then, first, self.count) - 1
+            if index >= first and (left := onsets[index] + played[index].duration - then) > 0:
                 pitch, duration, chord, _ = played[index]
                 hints.append(Hint(pitch, left, 1 + (left == duration), distance, chord, 0))
             else:
@@ -92,9 +98,20 @@ class Memory(NamedTuple):
         ending = min(end_position, LONGEST) << 8
         codes = (ending + pitch, ending + interval, ending + rest, pitch, interval)
         exact, keep = hints[EXACT], 1 - SPAN
+        played, onsets, count = self.played, self.onsets, self.count
+        if not (
+            isinstance(played, list)
+            and isinstance(onsets, list)
+            and len(played) == count < 2 * SPAN
+        ):
+            kept = slice(max(count + keep, 0), count)
+            played, onsets = list(played[kept]), list(onsets[kept])
+        played.append(_Played(pitch, duration, chord, self.last_pitch))
+        onsets.append(onset)
         return Memory(
-            (*self.played[keep:], _Played(pitch, duration, chord, self.last_pitch)),
-            (*self.onsets[keep:], onset),
+            played,
+            onsets,
+            len(played),
             tuple([view[keep:] + chr(code) for view, code in zip(self.views, codes, strict=True)]),
             tuple([hint.strength if hint else 0 for hint in hints[: len(codes)]]),
             exact.distance if exact and exact.strength >= _TRUSTED_MATCH else self.echo,

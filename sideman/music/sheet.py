@@ -1,6 +1,6 @@
 """The lead sheet: one melody and its chords, with repeats played out."""
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -68,14 +68,21 @@ class LeadSheet:
         index = self.changes_up_to(tick)
         return self.changes[index - 1].chord if index else None
 
+    def notes_in(self, start: int, end: int) -> tuple[Note, ...]:
+        """Those that begin between two ticks, cut off at the second."""
+        first, last = (bisect_left(self.notes, (tick,)) for tick in (start, end))
+        notes = self.notes[first:last]
+        return tuple(note._replace(duration=min(note.end, end) - note.onset) for note in notes)
+
+    def changes_in(self, start: int, end: int) -> tuple[Change, ...]:
+        """The chord at `start`, then each change before `end`."""
+        later = self.changes[self.changes_up_to(start) : self.changes_up_to(end - 1)]
+        return Change(start, self.chord_at(start)), *later
+
     def excerpt(self, first: int, count: int) -> "LeadSheet":
         """So many bars, from bar `first` (counted from 0), as a sheet of their own."""
         meters = self.meters[first : first + count]
         start, end = self.bar_lines[first], self.bar_lines[first + len(meters)]
-        changes = changes_of((max(at - start, 0), chord) for at, chord in self.changes if at < end)
-        notes = tuple(
-            Note(note.onset - start, min(note.end, end) - note.onset, note.pitch)
-            for note in self.notes
-            if start <= note.onset < end
-        )
+        changes = changes_of((at - start, chord) for at, chord in self.changes_in(start, end))
+        notes = tuple(note._replace(onset=note.onset - start) for note in self.notes_in(start, end))
         return LeadSheet(meters, changes, notes, self.title, self.tempo, self.pickup_bars - first)

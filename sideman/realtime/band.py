@@ -74,6 +74,14 @@ def hits(style: str, place: Place, harmony: Harmony, is_new: bool) -> Iterator[H
             yield _bass(chord.bass, 10)
 
 
+def swung_time(engine: Engine, tick: int) -> float:
+    """When to send something at `tick`, swung as much as the soloist is."""
+    desk, (meter, _, position, _) = engine.desk, engine.timeline.place(tick)
+    into = position % QUARTER if meter.beat == QUARTER else 0
+    offbeat = desk.soloist.manifest.feel.offbeat(engine.transport.tempo, desk.controls.swing)
+    return engine.timeline.send_time(tick + (offbeat - 0.5) * 2 * min(into, QUARTER - into))
+
+
 class Band(Companion):
     deadline = 0.0
     patience = 0.001
@@ -95,15 +103,10 @@ class Band(Companion):
             tick = timeline.round_up(
                 max(self._tick + 1, math.floor(timeline.tick_at(now)) - 6), EIGHTH
             )
-            place, desk = timeline.place(tick), engine.desk
-            swings = place.meter.beat == QUARTER and place.position % QUARTER
-            offbeat = desk.soloist.manifest.feel.offbeat(
-                engine.transport.tempo, desk.controls.swing
-            )
-            due = timeline.send_time(tick + (offbeat - 0.5) * QUARTER * bool(swings))
+            due = swung_time(engine, tick)
             if now >= due and tick < timeline.end:
                 self._tick = tick
-                self._play(place, engine.listener.changes.at(tick), due)
+                self._play(timeline.place(tick), engine.listener.changes.at(tick), due)
         self.deadline = min(now + (0.02 if self.playing else 0.2), due, *self._sounding.values())
 
     def close(self) -> None:

@@ -74,6 +74,13 @@ class Desk:
             controls = controls._replace(low=pushed, high=pushed)
         self.controls = controls
 
+    def fall_back(self) -> bool:
+        """Hand every style to the CPU for good. False if the present one was there already."""
+        if not self.soloist.understudy:
+            return False
+        self.soloists = {name: each.understudy or each for name, each in self.soloists.items()}
+        return True
+
     def receive(self, message: midi.Message) -> bool:
         """Act on a control change. False if it is not one of ours."""
         if not is_learnable(message):

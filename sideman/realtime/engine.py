@@ -63,7 +63,7 @@ class Engine:
         self.scribe = Scribe(self.take, self._song)
         self._outbox: list[midi.Message] = []
         self._voice = Voice(self.take, self._outbox, setup.straight)
-        self.trader = setup.trading and Trader(setup.trading, self.timeline)
+        self.trader = setup.trading and Trader(setup.trading, self.timeline, desk)
         self.lead = Lead(
             desk, self.timeline, self.listener, self._voice, self.trader, setup.seed, self.notify
         )
@@ -110,7 +110,12 @@ class Engine:
             self._settle(now)
         if not (self.trader and is_melody):
             self.listener.hear(message, now)
-        elif self.transport.running:
+        elif not self.transport.running:
+            self.take.players_key(self._reached, message[1], 0)
+        else:
+            self._note_progress(now)
+            down = midi.kind_of(message) == midi.NOTE_ON
+            self.take.players_key(self._reached, message[1], message[2] * down)
             self.trader.hear(
                 message, now, self.listener.changes.at(round(self.timeline.tick_at(now)))
             )

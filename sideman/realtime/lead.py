@@ -1,7 +1,7 @@
 """Putting the soloist's line in time: plan early, choose late, and never play a late note."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 from sideman.music.chord import Chord
@@ -14,6 +14,7 @@ from sideman.realtime.trader import Trader
 from sideman.realtime.voice import Voice
 from sideman.soloist.controls import Controls
 from sideman.soloist.line import Line
+from sideman.soloist.soloist import Plan, Question
 
 _TOO_LATE = 0.06  # seconds; a note later than this is left out
 _LOST = 1.0  # and this far behind, the line skips to the present
@@ -36,6 +37,7 @@ class Lead:
     ) -> None:
         self.line = Line(desk.soloist, seed)
         self.lateness = 0.0  # of the last note, in seconds
+        self.skipped = 0  # notes left out as too late
         self.hushed = False
         self._desk, self._timeline, self._listener, self._voice = desk, timeline, listener, voice
         self._trader, self._notify = trader, notify
@@ -84,8 +86,12 @@ class Lead:
                 return tick
         return None
 
-    def consider(self, tick: int, harmony: Harmony) -> None:
-        self.line.consider(tick, self._timeline.place(tick), harmony, self._controls())
+    def consider(self, tick: int, harmonies: Sequence[Harmony]) -> None:
+        self.line.consider(tick, self._timeline.place(tick), harmonies, self._controls())
+
+    def question(self, plan: Plan) -> Question:
+        """What will be asked for the next event, unless a chord or control changes first."""
+        return Question(plan, self._listener.changes.at(self.line.tick), self._controls())
 
     def _wait(self, place: Place) -> float:
         return self._listener.wait(self.line.tick, place, hurried=self._timeline.latency > 0)
@@ -106,9 +112,8 @@ class Lead:
         try:
             yield
         except Exception as error:  # the band does not stop because the soloist has slipped
-            self._notify(
-                f"the model failed and a note was skipped ({type(error).__name__}: {error})"
-            )
+            what = "the GPU" if self._desk.fall_back() else "the model"
+            self._notify(f"{what} failed and a note was skipped ({type(error).__name__}: {error})")
             self.chosen, self._failed = None, True
             self._retry_at = now + _RETRY
             self.line.move_to(max(self._timeline.next_beat(self._retry_at), self.line.tick))
@@ -200,6 +205,7 @@ class Lead:
             self.line.move_to(min(self.line.tick, self._trader.turn(onset)[1]))
         lateness = now - self.due
         in_time = now - max(self.due, self._cued) <= _TOO_LATE
+        self.skipped += not in_time and event.pitch != REST
         if event.pitch == REST or desk.controls.mute or self.hushed or not in_time:
             self._voice.release(self._swung)
             return

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from sideman.errors import SidemanError
 from sideman.files import MEGABYTE, decode, read_bytes, read_toml, write_atomically
-from sideman.music.styles import STYLES
+from sideman.music.styles import SHIPPED_STYLES
 from sideman.schema import Record
 from sideman.soloist.controls import CONTROLS, Value, control_named
 
@@ -43,8 +43,10 @@ def load_settings(path: Path) -> Settings:
         for name, value in settings.controls.items():
             if (control := control_named(name)).kind != "choice":
                 control.checked(value)
-            elif value not in STYLES:
-                raise SidemanError(f"unknown style {value!r}: choose from {', '.join(STYLES)}")
+            elif value not in SHIPPED_STYLES:
+                raise SidemanError(
+                    f"unknown style {value!r}: choose from {', '.join(SHIPPED_STYLES)}"
+                )
     except SidemanError as error:
         raise SidemanError(f"{path}: {error}") from None
     return settings

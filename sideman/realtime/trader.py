@@ -12,10 +12,11 @@ from sideman.music.events import LONGEST, REST, Event, Harmony, Step
 from sideman.music.meter import QUARTER
 from sideman.music.pitch import HIGHEST, LOWEST
 from sideman.music.sheet import Note
+from sideman.realtime.desk import Desk
 from sideman.realtime.timeline import Timeline
 
 NEVER = 1 << 40  # a tick
-_LAST_MOMENT = 0.012  # seconds before the answer at which the call is closed
+_LAST_MOMENT = 0.012  # seconds before the answer at which the call is closed, and any thinking
 _PAUSE = 3 * QUARTER // 2  # ticks of silence that end a free call
 _LONGEST_CALL = 512  # messages; of a longer call, only the end is kept
 
@@ -34,9 +35,10 @@ class Trading(NamedTuple):
 class Trader:
     """The player goes first. In free trading, the answer is as many bars long as the call."""
 
-    def __init__(self, trading: Trading, timeline: Timeline) -> None:
-        self.trading = trading
+    def __init__(self, trading: Trading, timeline: Timeline, desk: Desk) -> None:
+        self.trading, self._desk = trading, desk
         self.deadline = math.inf  # for `call`
+        self.heard = 0  # messages
         self._timeline = timeline
         self._playing: list[Played] = []
         self._harmonies: list[tuple[float, Harmony]] = []
@@ -54,6 +56,7 @@ class Trader:
     def hear(self, message: midi.Message, now: float, harmony: Harmony) -> None:
         timeline, down = self._timeline, midi.kind_of(message) == midi.NOTE_ON
         tick = timeline.transport.tick_at(now) + timeline.song.offset
+        self.heard += 1
         (self._held.add if down else self._held.discard)(message[1])
         if self._playing and self._playing[-1].tick < self._ended_turn(tick):
             self._playing, self._harmonies = [], []
@@ -68,9 +71,8 @@ class Trader:
             length = max(round(tick - self._playing[0].tick), meter.ticks)
             end = timeline.round_up(start + length, meter.ticks)
             self._answer = (NEVER, NEVER) if self._held else (start, end)
-        self.deadline = min(
-            self.deadline, timeline.send_time(timeline.next_beat(now)), self._closing(tick)
-        )
+        if now < (closing := self._closing(tick)):  # after that, the answer is being worked out
+            self.deadline = min(self.deadline, timeline.send_time(timeline.next_beat(now)), closing)
 
     def call(self, now: float) -> list[Step]:
         """The call so far, on the grid. Once it is closed, it runs up to the soloist's entry."""
@@ -85,7 +87,8 @@ class Trader:
         return steps if now >= closing else steps[:-1]
 
     def _closing(self, tick: float) -> float:
-        return self._timeline.send_time(self.turn(math.floor(tick))[0]) - _LAST_MOMENT
+        entry = self._timeline.send_time(self.turn(math.floor(tick))[0])
+        return entry - _LAST_MOMENT - self._desk.soloist.thinking
 
     def _ended_turn(self, tick: float) -> float:
         """Anything before this belongs to an earlier call."""

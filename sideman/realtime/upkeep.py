@@ -6,7 +6,7 @@ from pathlib import Path
 from sideman.errors import SidemanError
 from sideman.formats.midi.take import MELODY_CHANNEL
 from sideman.music import midi
-from sideman.music.styles import STYLES
+from sideman.music.styles import SHIPPED_STYLES
 from sideman.realtime.engine import Engine
 from sideman.realtime.loop import Companion
 from sideman.realtime.ports import Ports
@@ -43,7 +43,9 @@ class Upkeep(Companion):
         desk = self._engine.desk
         self._learnt = dict(desk.learnt)
         controls: dict[str, Value] = {**desk.touched} if with_controls else {}
-        if with_controls and desk.style in STYLES:  # a model of one's own is named anew each time
+        if (
+            with_controls and desk.style in SHIPPED_STYLES
+        ):  # a model of one's own is named anew each time
             controls["style"] = desk.style
         self._saver.submit(self._write, self._learnt, controls)
 

@@ -10,15 +10,17 @@ from pydantic import Field, field_validator
 from sideman.errors import SidemanError
 from sideman.files import MEGABYTE, decode, read_bytes, write_atomically
 from sideman.music.feel import Feel
-from sideman.music.styles import STYLES, Style
+from sideman.music.styles import SHIPPED_STYLES, Style
 from sideman.schema import Provenance, Record
 from sideman.soloist.controls import CONTROLS, Controls
 
 FORMAT = 1
 MANIFEST = "manifest.json"
-GRAPHS = ("core", "head")
+GRAPHS = {"live": ("core", "head"), "twin": ("core", "head"), "gpt2": ("decoder",)}
+GPU_DECODER = "decoder-fp16"  # a large GPT-2 has this graph too
+LARGE = 30 * MEGABYTE  # a graph beyond this is worth several threads, or a GPU
 SHIPPED = Path(__file__).with_name("styles")
-_LARGEST_GRAPH = 200 * MEGABYTE
+_LARGEST_GRAPH = 2000 * MEGABYTE  # as much as an ONNX file can hold
 
 
 class Sampling(Record):
@@ -35,9 +37,9 @@ class Sampling(Record):
 
 class Manifest(Record):
     format: int = FORMAT
-    family: Literal["live", "twin"]
+    family: Literal["live", "twin", "gpt2"]
     style: Style
-    vocabulary: dict[str, int]  # each input token's name and size
+    vocabulary: dict[str, int]  # each input's name and size; for GPT-2, each token and its number
     meters: list[str]
     controls: dict[str, float]
     sampling: Sampling
@@ -71,14 +73,14 @@ class Bundle(NamedTuple):
 
 def bundle_path(name: str | Path) -> Path:
     """The folder of a shipped style, or of any bundle."""
-    return SHIPPED / name if isinstance(name, str) and name in STYLES else Path(name)
+    return SHIPPED / name if isinstance(name, str) and name in SHIPPED_STYLES else Path(name)
 
 
 def load_bundle(name: str | Path) -> Bundle:
     folder = bundle_path(name).resolve()
     if not (folder / MANIFEST).is_file():
         raise SidemanError(
-            f"{name} is not a style ({', '.join(STYLES)}) or a folder with a {MANIFEST}"
+            f"{name} is not a style ({', '.join(SHIPPED_STYLES)}) or a folder with a {MANIFEST}"
         )
     try:
         values = json.loads(decode(_member(folder, MANIFEST, MEGABYTE)))
@@ -91,7 +93,8 @@ def load_bundle(name: str | Path) -> Bundle:
             "upgrade Sideman"
         )
     manifest = Manifest.checked(values, folder / MANIFEST)
-    graphs = {graph: _member(folder, f"{graph}.onnx", _LARGEST_GRAPH) for graph in GRAPHS}
+    names = (*GRAPHS[manifest.family], *{GPU_DECODER} & set(manifest.digests))
+    graphs = {graph: _member(folder, f"{graph}.onnx", _LARGEST_GRAPH) for graph in names}
     for graph, data in graphs.items():
         if hashlib.sha256(data).hexdigest() != manifest.digests.get(graph):
             raise SidemanError(f"{folder / graph}.onnx is damaged: export the bundle again")

@@ -1,58 +1,63 @@
-"""The Soloist for each family of model."""
+"""Loading the Soloist for a bundle's family, on the right device."""
 
+import ctypes
+import os
+from contextlib import suppress
 from pathlib import Path
-from typing import Any, ClassVar
+from time import perf_counter
 
-import numpy as np
-
-from sideman.music import paper
-from sideman.music.events import PITCH_CLASSES, Harmony, Place, Step
-from sideman.music.features import CORE_TOKENS, HEAD_TOKENS, History, Outlook
-from sideman.music.meter import WHOLE
-from sideman.soloist.bundle import Bundle, load_bundle
+from sideman.errors import SidemanError
+from sideman.soloist.bundle import LARGE, Bundle, load_bundle
+from sideman.soloist.gpt import GptSoloist
+from sideman.soloist.odds import divergence
+from sideman.soloist.recurrent import LiveSoloist, TwinSoloist
 from sideman.soloist.session import Device
 from sideman.soloist.soloist import Soloist
 
-
-class LiveSoloist(Soloist):
-    vocabulary: ClassVar = CORE_TOKENS | {
-        f"head {name}": size for name, size in HEAD_TOKENS.items()
-    }
-    _silence = History()
-
-    def _look_ahead(self, history: History, place: Place) -> tuple[Outlook, list[int]]:
-        outlook = history.look_ahead(place)
-        return outlook, outlook.core_tokens(self._style)
-
-    def _late_inputs(self, outlook: Outlook, harmony: Harmony) -> dict[str, Any]:
-        codes, tones = outlook.head_inputs(harmony)
-        return {"codes": np.array([codes], np.int64), "tones": tones[None]}
-
-    def _remember(self, outlook: Outlook, step: Step) -> History:
-        return outlook.after(step.harmony.chord, step.event)
-
-
-class TwinSoloist(Soloist):
-    """The conditioning paper's networks. They never see the chord under the note they choose."""
-
-    vocabulary: ClassVar = {
-        "pitch": PITCH_CLASSES,
-        "duration": len(paper.DURATIONS),
-        "position": WHOLE,
-    }
-    _silence = None
-
-    def _look_ahead(self, history: Step | None, place: Place) -> tuple[None, list[int]]:
-        return None, paper.tokens_after(history)
-
-    def _remember(self, outlook: None, step: Step) -> Step:
-        return step
-
-
-SOLOISTS: dict[str, type[Soloist]] = {"live": LiveSoloist, "twin": TwinSoloist}
+SOLOISTS: dict[str, type[Soloist]] = {"live": LiveSoloist, "twin": TwinSoloist, "gpt2": GptSoloist}
+_DRIVER = "nvcuda.dll" if os.name == "nt" else "libcuda.so.1"
+_AGREEMENT = 0.05  # nats between the devices' choices; GPT-2 is int8 on one and fp16 on the other
 
 
 def load_soloist(source: str | Path | Bundle, device: Device = "auto") -> Soloist:
-    """A warmed-up soloist for a shipped style's name, or a bundle."""
+    """A warmed-up soloist for a shipped style's name, or a bundle.
+
+    `auto` races the two devices, but only for a large model. A small one's step takes less time on
+    the CPU than a round trip to a GPU, and starting CUDA would cost more than all the rest.
+    """
     bundle = source if isinstance(source, Bundle) else load_bundle(source)
-    return SOLOISTS[bundle.manifest.family](bundle, device)
+    on_cpu = SOLOISTS[bundle.manifest.family](bundle, "cpu")
+    if device == "cuda":
+        try:
+            return _on_gpu(bundle, on_cpu)
+        except SidemanError as error:
+            raise SidemanError(
+                f"--device cuda: no working CUDA GPU ({error}). It needs an NVIDIA card, its "
+                "driver and Sideman's `cuda` extra; or use --device cpu"
+            ) from error
+    if device == "auto" and max(map(len, bundle.graphs.values())) > LARGE:
+        with suppress(SidemanError):
+            return min(_on_gpu(bundle, on_cpu), on_cpu, key=_rehearsal_time)
+    return on_cpu
+
+
+def _has_driver() -> bool:
+    with suppress(OSError):
+        return bool(ctypes.CDLL(_DRIVER))
+    return False
+
+
+def _on_gpu(bundle: Bundle, on_cpu: Soloist) -> Soloist:
+    if not _has_driver():
+        raise SidemanError("no NVIDIA driver")
+    on_gpu = type(on_cpu)(bundle, "cuda")
+    if not divergence(on_cpu.rehearse(), on_gpu.rehearse()) <= _AGREEMENT:
+        raise SidemanError("its results differ from the CPU's")
+    on_gpu.understudy = on_cpu
+    return on_gpu
+
+
+def _rehearsal_time(soloist: Soloist) -> float:
+    start = perf_counter()
+    soloist.rehearse()
+    return perf_counter() - start

@@ -1,6 +1,7 @@
 """A melody in the making, in musical time: one event sounding and the next one planned."""
 
 from collections import deque
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from sideman.music.chord import Chord
@@ -8,7 +9,7 @@ from sideman.music.events import REST, Event, Harmony, Place, Step
 from sideman.music.pitch import HIGHEST, LOWEST
 from sideman.soloist.controls import Controls
 from sideman.soloist.phrase import Phrase, last_phrase
-from sideman.soloist.soloist import Plan, Soloist, State
+from sideman.soloist.soloist import Plan, Question, Soloist, State
 
 _REMEMBERED = 256  # events, for `keep`
 _HANDOVER = 12  # events that a new soloist hears before taking over
@@ -64,7 +65,7 @@ class Line:
         self._octaves = 0  # semitones between what sounds and what the model thinks it plays
 
     def prepare(self, place: Place) -> None:
-        """All the work on the next event that can be done without its chord."""
+        """Plan the next event, as far as that can be done without its chord."""
         if self._spare and self._spare[:2] == (self.latest, place[:3]) and not self._entering:
             self.plan = self._spare[2]
             self._state = self.plan.state
@@ -74,7 +75,9 @@ class Line:
         state = self._state._replace(may_rest=False) if self._entering else self._state
         self.plan = self.soloist.prepare(state, place)
 
-    def consider(self, tick: int, place: Place, harmony: Harmony, controls: Controls) -> None:
+    def consider(
+        self, tick: int, place: Place, harmonies: Sequence[Harmony], controls: Controls
+    ) -> None:
         """Work out now what `choose` would give at `tick`, were the latest event to end there."""
         plan = self.plan
         if tick < self.tick:
@@ -85,13 +88,13 @@ class Line:
                 self._spare = cut, place[:3], self.soloist.prepare(self._after(cut), place)
             plan = self._spare[2]
         if plan:
-            self._invent(plan, harmony, controls)
+            self._ask(plan, [*map(_without_basses, harmonies)], controls)
 
     def choose(self, harmony: Harmony, controls: Controls) -> Event:
         """Fix the next event, and move on past it."""
         assert self.plan is not None
         self._close()
-        self._call, self._entering = [], False
+        self._call, self._entering, harmony = [], False, _without_basses(harmony)
         if not controls.keep:
             self._phrase = None
         elif not self._phrase:
@@ -99,8 +102,9 @@ class Line:
         if self._phrase:
             event = self._phrase.event_at(self.tick, harmony.chord, controls)
         else:
-            event, self._octaves = self._invent(self.plan, harmony, controls), self._shift(controls)
-        self.latest = _Open(self.tick, self.plan, _without_basses(harmony), event)
+            self._ask(self.plan, [harmony], controls)
+            event, self._octaves = self._answers[harmony, controls], self._shift(controls)
+        self.latest = _Open(self.tick, self.plan, harmony, event)
         self.tick, self.plan = self.tick + event.duration, None
         return event
 
@@ -160,16 +164,23 @@ class Line:
         own = self.soloist.defaults
         return 12 * round((controls.low + controls.high - own.low - own.high) / 24)
 
-    def _invent(self, plan: Plan, harmony: Harmony, controls: Controls) -> Event:
-        if plan is not self._answered:
-            self._answered, self._answers = plan, {}
-        question = _without_basses(harmony), controls
-        if question not in self._answers:
-            self.asked += 1
-            if shift := self._shift(controls):
+    def _ask(self, plan: Plan, harmonies: Sequence[Harmony], controls: Controls) -> None:
+        known = self._answers if plan is self._answered else {}
+        if new := [each for each in harmonies if (each, controls) not in known]:
+            Line.answer_all([(self, Question(plan, each, controls)) for each in new])
+
+    @staticmethod
+    def answer_all(asked: Sequence[tuple["Line", Question]]) -> None:
+        """Put questions to the soloist that their lines share, and keep the answers."""
+        questions, shifts = [], [line._shift(question.controls) for line, question in asked]
+        for (_, (plan, harmony, controls)), shift in zip(asked, shifts, strict=True):
+            if shift:
                 low, high = max(controls.low - shift, LOWEST), min(controls.high - shift, HIGHEST)
                 controls = controls._replace(low=low, high=high)
-            self._answers[question] = _moved(
-                self.soloist.choose(plan, question[0], controls), shift
-            )
-        return self._answers[question]
+            questions.append(Question(plan, _without_basses(harmony), controls))
+        events = asked[0][0].soloist.choose_all(questions)
+        for at, (line, (plan, _, controls)) in enumerate(asked):
+            if plan is not line._answered:
+                line._answered, line._answers = plan, {}
+            line._answers[questions[at].harmony, controls] = _moved(events[at], shifts[at])
+            line.asked += 1

@@ -2,32 +2,30 @@
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
 from sideman.errors import SidemanError
+from sideman.music.chord import Chord
 from sideman.music.events import REST, Event, Harmony, Place, Step
 from sideman.music.meter import COMMON_TIME, USUAL_TEMPO
-from sideman.music.pitch import LOWEST
-from sideman.music.styles import STYLES
 from sideman.music.symbols import parse_chord
-from sideman.soloist.bundle import Bundle
+from sideman.soloist.bundle import Bundle, Sampling
 from sideman.soloist.controls import Controls
 from sideman.soloist.habits import Habits
-from sideman.soloist.session import Device, open_session
-from sideman.soloist.steering import Floats, key_evidence, steer
+from sideman.soloist.session import Processor
+from sideman.soloist.steering import Floats, Steering
 
 _COLDEST = 0.05
 _KEY_CHORDS = 8  # remembered to tell the key
-_WARM_UP = 8  # notes
 
 
 class State(NamedTuple):
     """Everything played so far. Never changed in place, so a plan made from it can be dropped."""
 
     history: Any  # the family's own record
-    recurrent: Floats
     dice: int
     may_rest: bool = False
     chords: tuple[int, ...] = ()  # the tones of the latest different chords
@@ -35,13 +33,17 @@ class State(NamedTuple):
 
 
 class Plan(NamedTuple):
-    """The work on the next event that needs no chord."""
+    """The next event, as far as it can be worked out with no chord."""
 
     state: State
     place: Place
     outlook: Any  # the family's own record
-    context: Floats
-    recurrent: Floats
+
+
+class Question(NamedTuple):
+    plan: Plan
+    harmony: Harmony
+    controls: Controls
 
 
 def _roll(dice: int) -> int:
@@ -50,103 +52,105 @@ def _roll(dice: int) -> int:
 
 
 class Soloist(ABC):
-    """For each event: `prepare` early, `choose` at the last moment, then `commit` what was played."""
+    """For each event: `prepare`, `choose` at the last moment, then `commit` what was played."""
 
-    vocabulary: ClassVar[dict[str, int]]
-    _silence: ClassVar[Any]  # the history before any event
+    lanes: ClassVar = 1  # how many melodies it pays to work on side by side
+    writes_chords: ClassVar = False
+    thinking = 0.0  # seconds to allow for an answer; 0 if that is too little to hear
+    provider: str
 
-    def __init__(self, bundle: Bundle, device: Device = "auto") -> None:
+    def __init__(self, bundle: Bundle, processor: Processor) -> None:
         self.name, self.manifest = bundle.name, bundle.manifest
-        if self.manifest.vocabulary != self.vocabulary:
-            raise SidemanError(f"{self.name} was made for other inputs than this Sideman gives")
         self.defaults = Controls()._replace(**self.manifest.controls)  # type: ignore[arg-type]
-        self._style = STYLES.index(self.manifest.style)
-        self._core, self._head = (
-            open_session(bundle.graphs[name], device) for name in ("core", "head")
-        )
-        self.provider: str = self._core.get_providers()[0]
+        self.understudy: Soloist | None = None  # the same on the CPU, should the GPU fail
+        self.steer_by(self.manifest.sampling)
         try:
-            self._at_rest = np.zeros(self._core.get_inputs()[1].shape, np.float32)
-            self._warm_up()
+            self._open(bundle, processor)
+            self.rehearse()  # the runtime plans its memory on the first calls, which are slow
+        except SidemanError:
+            raise
         except Exception as error:  # the runtime's exceptions share no narrower base
             raise SidemanError(f"{self.name} is damaged: its graphs do not run") from error
 
-    def begin(self, seed: int) -> State:
+    def steer_by(self, sampling: Sampling) -> None:
+        self._sampling, self._steering = sampling, Steering(sampling)
+        self._floor = math.log(sampling.floor or 1e-30)
+
+    def begin(self, seed: int, tonic: int | None = None) -> State:
+        """`tonic` is that of the major key, where a whole tune is known to be in one."""
         dice = int(np.random.SeedSequence(abs(seed)).generate_state(1, np.uint64)[0])
-        return State(self._silence, self._at_rest, dice)
+        return State(self._silence(tonic), dice)
 
     def prepare(self, state: State, place: Place) -> Plan:
-        outlook, tokens = self._look_ahead(state.history, place)
-        feed = {"tokens": np.array([tokens], np.int64), "recurrent": state.recurrent}
-        context, recurrent = self._core.run(("context", "advanced"), feed)
-        return Plan(state, place, outlook, context, recurrent)
+        return Plan(state, place, self._look_ahead(state.history, place))
+
+    @abstractmethod
+    def run_ahead(self, plans: Sequence[Plan]) -> None:
+        """Do now the network's work that needs no chord. Otherwise it is done when it is needed."""
 
     def choose(self, plan: Plan, harmony: Harmony, controls: Controls) -> Event:
+        return self.choose_all([Question(plan, harmony, controls)])[0]
+
+    @abstractmethod
+    def choose_all(self, questions: Sequence[Question]) -> list[Event]:
         """The same question gets the same answer: the dice are part of the state."""
-        state, sampling = plan.state, self.manifest.sampling
-        tones = harmony.chord.tones if harmony.chord else 0
-        key = key_evidence((*state.chords, tones)) if sampling.in_key else 0
-        bias = steer(
-            tones, key, state.may_rest, plan.place.tempo or USUAL_TEMPO, controls, sampling
-        )
-        state.habits.lean(bias)
-        dice = (
-            ((state.dice >> 44) + 0.5) / (1 << 20),
-            ((state.dice >> 24 & 0xFFFFF) + 0.5) / (1 << 20),
-            1 / max(controls.temperature, _COLDEST),
-            math.log(sampling.floor or 1e-30),
-        )
-        pitch, duration = self._ask(plan, harmony, bias, dice, "choice")[0][0].tolist()
-        return Event(pitch + LOWEST, duration + 1)
+
+    def harmonise(self, plan: Plan, controls: Controls) -> Chord | None:
+        """A chord of the model's own for the next event, if it `writes_chords`."""
+        return None
 
     def commit(self, plan: Plan, harmony: Harmony, event: Event) -> State:
         """The state after `event`, which need not be the one that was chosen."""
         chords, chord = plan.state.chords, harmony.chord
         if chord and chords[-1:] != (chord.tones,):
             chords = (*chords[1 - _KEY_CHORDS :], chord.tones)
-        history = self._remember(plan.outlook, Step(plan.place, harmony, event))
-        habits = plan.state.habits.after(event, self.manifest.sampling)
-        return State(
-            history, plan.recurrent, _roll(plan.state.dice), event.pitch != REST, chords, habits
-        )
+        history = self._remember(plan, Step(plan.place, harmony, event))
+        habits = plan.state.habits.after(event, self._sampling)
+        return State(history, _roll(plan.state.dice), event.pitch != REST, chords, habits)
 
-    def hear(self, state: State, steps: list[Step]) -> State:
+    def hear(self, state: State, steps: Sequence[Step]) -> State:
         """The state after a melody that is already written."""
         for place, harmony, event in steps:
             state = self.commit(self.prepare(state, place), harmony, event)
         return state
 
-    def logits(self, plan: Plan, harmony: Harmony, pitch: int) -> list[Floats]:
-        """The network's own scores, unsteered: for each pitch, then for each duration of `pitch`."""
-        bias = np.zeros_like(steer(0, 0, True, USUAL_TEMPO, self.defaults, self.manifest.sampling))
-        bias[pitch - LOWEST] = 1e4
-        rows = self._ask(plan, harmony, bias, (0.5, 0.5, 1, -1), "pitch", "duration")
-        return [row[0] for row in rows]
+    def rehearse(self) -> Floats:
+        """Play a few notes, and give the network's scores after a fixed phrase."""
+        state, harmony = self.begin(0), Harmony(parse_chord("C7"))
+        for beat, pitch in enumerate((60, 64, 67, 70)):
+            plan = self.prepare(state, Place(COMMON_TIME, 0, beat * 24, USUAL_TEMPO))
+            self.choose(plan, harmony, self.defaults)
+            state = self.commit(plan, harmony, Event(pitch, 24))
+        return self._scores(plan, harmony)
 
-    def _ask(
-        self, plan: Plan, harmony: Harmony, bias: Floats, dice: tuple[float, ...], *outputs: str
-    ) -> Any:
-        feed = self._late_inputs(plan.outlook, harmony)
-        feed |= {"context": plan.context, "bias": bias[None], "dice": np.array([dice], np.float32)}
-        return self._head.run(outputs, feed)
+    def _bias(self, question: Question) -> Floats:
+        """For the pitches, then the durations."""
+        (state, place, _), (chord, _, _), controls = question
+        chords = (*state.chords, chord.tones if chord else 0)
+        bias = self._steering.row(chords, state.may_rest, place.tempo or USUAL_TEMPO, controls)
+        state.habits.lean(bias)
+        return bias
 
-    def _warm_up(self) -> None:
-        """The runtime plans its memory on the first calls, which are many times slower."""
-        state, chord = self.begin(0), parse_chord("C7")
-        for _ in range(_WARM_UP):
-            plan = self.prepare(state, Place(COMMON_TIME, 0, 0, USUAL_TEMPO))
-            state = self.commit(
-                plan, Harmony(chord), self.choose(plan, Harmony(chord), self.defaults)
-            )
+    @staticmethod
+    def _coldness(controls: Controls) -> float:
+        return 1 / max(controls.temperature, _COLDEST)
 
     @abstractmethod
-    def _look_ahead(self, history: Any, place: Place) -> tuple[Any, list[int]]:
-        """The outlook, and the core's tokens."""
+    def _open(self, bundle: Bundle, processor: Processor) -> None:
+        """Load the graphs."""
 
     @abstractmethod
-    def _remember(self, outlook: Any, step: Step) -> Any:
+    def _silence(self, tonic: int | None) -> Any:
+        """The history before any event."""
+
+    @abstractmethod
+    def _look_ahead(self, history: Any, place: Place) -> Any:
+        """The outlook."""
+
+    @abstractmethod
+    def _remember(self, plan: Plan, step: Step) -> Any:
         """The history after a step."""
 
-    def _late_inputs(self, outlook: Any, harmony: Harmony) -> dict[str, Any]:
-        """The head's inputs that depend on the chord."""
-        return {}
+    @abstractmethod
+    def _scores(self, plan: Plan, harmony: Harmony) -> Floats:
+        """The network's logits for its first choice."""

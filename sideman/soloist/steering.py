@@ -6,8 +6,8 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from sideman.music.chord import mask_of, rotate
 from sideman.music.events import LONGEST, PITCH_CLASSES, REST
+from sideman.music.key import SCALES
 from sideman.music.meter import EIGHTH, tick_seconds
 from sideman.music.pitch import LOWEST
 from sideman.soloist.bundle import Sampling
@@ -21,14 +21,14 @@ _SELDOM = -3  # for a rest, in a style that has next to none
 _PITCHES = np.arange(LOWEST, REST)
 _DURATIONS = np.arange(1, LONGEST + 1)
 LENGTHS = np.log2(_DURATIONS.clip(6, 48) / EIGHTH, dtype=np.float32)  # doublings of an eighth
-_SCALES = [rotate(mask_of((0, 2, 4, 5, 7, 9, 11)), tonic) for tonic in range(12)]
 
 
 @lru_cache(maxsize=4096)
 def keys_holding(tones: int) -> tuple[int, ...]:
-    return tuple(scale for scale in _SCALES if scale & tones == tones)
+    return tuple(scale for scale in SCALES if scale & tones == tones)
 
 
+@lru_cache(maxsize=256)
 def key_evidence(recent: tuple[int, ...]) -> int:
     """The tones of as many of the latest chords as fit in one key."""
     tones = 0
@@ -76,20 +76,29 @@ def _blank_row(density: float, tempo: int, low: int, high: int, sampling: Sampli
     return np.concatenate((pitches, durations), dtype=np.float32)
 
 
-def steer(
-    tones: int, key: int, may_rest: bool, tempo: float, controls: Controls, sampling: Sampling
-) -> Floats:
-    """A fresh row of biases: the pitches, the rest, then the durations."""
-    density, low, high = (
-        round(controls.density, 2),
-        controls.low - LOWEST,
-        controls.high - LOWEST + 1,
-    )
-    bias = _blank_row(density, round(tempo), low, high, sampling).copy()
-    if tones:
-        bias[low:high] = (_outside_bias(key, controls.tension, sampling) * _lacking(tones))[
-            low:high
-        ]
-    if not may_rest:
-        bias[REST - LOWEST] = _NO_REST
-    return bias
+class Steering:
+    """A style's rows of biases: the pitches, the rest, then the durations."""
+
+    def __init__(self, sampling: Sampling) -> None:
+        self._sampling = sampling
+        self._row = lru_cache(maxsize=256)(self._work_out)
+
+    def row(
+        self, chords: tuple[int, ...], may_rest: bool, tempo: float, controls: Controls
+    ) -> Floats:
+        """A fresh row. `chords` has the tones of the latest chords, ending with the present one."""
+        key = key_evidence(chords) if self._sampling.in_key else 0
+        return self._row(chords[-1], key, may_rest, round(tempo), controls).copy()
+
+    def _work_out(
+        self, tones: int, key: int, may_rest: bool, tempo: int, controls: Controls
+    ) -> Floats:
+        low, high, sampling = controls.low - LOWEST, controls.high - LOWEST + 1, self._sampling
+        bias = _blank_row(round(controls.density, 2), tempo, low, high, sampling).copy()
+        if tones:
+            bias[low:high] = (_outside_bias(key, controls.tension, sampling) * _lacking(tones))[
+                low:high
+            ]
+        if not may_rest:
+            bias[REST - LOWEST] = _NO_REST
+        return bias

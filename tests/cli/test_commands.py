@@ -23,8 +23,9 @@ def test_playing_imports_nothing_from_training(tmp_path):
     program = f"""
 import sys, sideman
 sideman.solo("C | F", {str(tmp_path / "a.musicxml")!r})
+sideman.solo("C | F", style="abc").midi
 sideman.demo(bars=1, tempo=400, panel=False)
-print({{"torch", "transformers", "music21", "onnx", "scipy", "matplotlib"}} & set(sys.modules))
+print({{"torch", "transformers", "tokenizers", "music21", "onnx", "scipy", "matplotlib"}} & set(sys.modules))
 """
     assert subprocess.run(
         [sys.executable, "-c", program], capture_output=True, text=True
@@ -50,6 +51,20 @@ def test_solo_writes_the_same_notes_in_every_format(suffix, tmp_path):
     )
     expected = sideman.solo("Dm7 G7 | Cmaj7", choruses=3, seed=5, style="pop", range="60-72").sheet
     assert read_sheet(tmp_path / f"solo.{suffix}") == expected
+
+
+def test_each_of_several_takes_is_named_by_its_seed(tmp_path):
+    assert not run("solo", "C | F", "--takes", 2, "--seed", 4, "-o", tmp_path / "a.mid").returncode
+    assert {path.name: path.read_bytes() for path in tmp_path.glob("*.mid")} == {
+        f"a-seed{seed}.mid": sideman.solo("C | F", seed=seed).midi for seed in (4, 5)
+    }
+
+
+def test_demo_trades_bars_with_its_stand_in(tmp_path):
+    options = "--trade", 1, "--style", "abc", "--bars", 2, "--tempo", 200, "--no-panel"
+    assert "your turn" in run("demo", *options, "-o", tmp_path / "take.mid").stdout
+    call, answer = (read_sheet(tmp_path / "take.mid", track=name) for name in ("player", "melody"))
+    assert call.notes[-1].onset < call.bar_lines[1] <= answer.notes[0].onset
 
 
 def test_solo_draws_a_piano_roll(tmp_path):
@@ -89,6 +104,7 @@ def test_convert_picks_a_tune_and_never_writes_over_its_input(tmp_path):
         (["solo", "C", "--range", "C6-C4"], "ends below where it starts"),
         (["solo", "C", "--style", "polka"], "choose from jazz, folk, pop"),
         (["solo", "C", "--meter", "4/5"], "unknown meter"),
+        (["solo", "C", "--takes", "0"], "1 to 1,000 takes"),
         (["demo", "--bars", "0"], "at least 1"),
         (["play", "--clock", "sundial"], "unknown clock"),
     ],

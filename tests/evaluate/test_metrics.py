@@ -6,11 +6,12 @@ import torch
 from helpers import made_up_tunes, soloist
 from scipy.stats import norm
 
-from sideman.evaluate.bleu import corpus_bleu
+from sideman.evaluate.baselines import Arpeggiator, NgramPlayer
 from sideman.evaluate.copying import CopyFinder
 from sideman.evaluate.exam import interval, likelihood
 from sideman.evaluate.mgeval import FEATURES, features_of, likeness
-from sideman.evaluate.players import Arpeggiator, ModelPlayer, NgramPlayer, continued
+from sideman.evaluate.overlap import corpus_bleu
+from sideman.evaluate.players import ModelPlayer, continued
 from sideman.evaluate.study.findings import aggregated, effects, t_tests
 from sideman.export.bundling import starting_point
 from sideman.formats.abc import read_tune, split_tunebook
@@ -94,7 +95,7 @@ def test_the_likelihood_through_onnx_is_pytorchs():
 
 
 def test_the_ngrams_likelihood_of_a_worked_example():
-    ((pitch, duration, _),) = NgramPlayer([tune("CCCD |")]).losses(list(steps_of(tune("C |"))))
+    [[(pitch, duration, _)]] = NgramPlayer([tune("CCCD |")]).losses([list(steps_of(tune("C |")))])
     assert (pitch, duration) == pytest.approx(
         (-math.log((3 + 2 / 89) / 6), -math.log((4 + 1 / 19) / 5))
     )
@@ -102,7 +103,7 @@ def test_the_ngrams_likelihood_of_a_worked_example():
 
 def test_a_continuation_keeps_ten_notes_and_ends_with_the_tune():
     original = book()[0]
-    sheet = continued(Arpeggiator(), original, 0)
+    (sheet,) = continued(Arpeggiator(), [original], 0)
     assert sheet.notes[:10] == original.notes[:10] and sheet.notes[-1].end == original.notes[-1].end
     assert all(sheet.chord_at(note.onset).has(note.pitch) for note in sheet.notes[10:])
 

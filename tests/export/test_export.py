@@ -27,7 +27,8 @@ def test_a_shipped_bundle_gives_back_a_network_that_agrees_with_it(style):
 
 
 def test_the_papers_networks_export_and_play(tmp_path):
-    assert export(untrained(TwinShape(flags="CNIB")), tmp_path) < 1e-4
+    assert "within" in export(untrained(TwinShape(flags="CNIB")), tmp_path)
+    assert len({each.midi for each in sideman.takes("C | F", 3, model=tmp_path)}) == 3
     sheet = sideman.solo("C | F", model=tmp_path, tension=0, choruses=4, seed=0).sheet
     assert sheet.notes and all(sheet.chord_at(note.onset).has(note.pitch) for note in sheet.notes)
 
@@ -35,7 +36,9 @@ def test_the_papers_networks_export_and_play(tmp_path):
 def test_an_export_that_disagrees_with_pytorch_writes_nothing(tmp_path, monkeypatch):
     honest = steps._lstm_step
     monkeypatch.setattr(
-        steps, "_lstm_step", lambda lstm, signal, state: honest(lstm, signal, state * 0.9)
+        steps,
+        "_lstm_step",
+        lambda lstm, signal, state: honest(lstm, signal, [row * 0.9 for row in state]),
     )
     with pytest.raises(SidemanError, match="ONNX and PyTorch disagree"):
         export(untrained(LiveShape(width=16)), tmp_path / "bundle")

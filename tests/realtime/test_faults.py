@@ -100,7 +100,7 @@ def test_floods_of_controllers_and_sysex_change_nothing():
     )
 
 
-@pytest.mark.parametrize("call", ["prepare", "choose", "commit"])
+@pytest.mark.parametrize("call", ["prepare", "choose_all", "commit"])
 def test_a_failing_model_costs_some_notes_and_no_time(call, monkeypatch):
     script, engine = daw(unpredictable(12, 96, 0), 12 * 96, 120), engine_for()
     fail = (4.1, lambda _: monkeypatch.setattr(soloist("folk"), call, lambda *_: 1 / 0))

@@ -9,6 +9,7 @@ from sideman.formats.chart import read_chart
 from sideman.formats.midi.reader import read_midi
 from sideman.music import midi
 from sideman.music.events import REST
+from sideman.realtime.caller import Caller
 from sideman.realtime.trader import Trading
 
 CHART = "C | G | C | G"
@@ -52,19 +53,23 @@ def test_it_lays_out_in_the_players_bars_and_answers_from_the_bar_line(trading):
         "C",
         "G",
     ] * 6  # the call is not heard as chords
+    calls = read_midi(engine.take.to_bytes(), "player")
+    assert [note.pitch for note in calls.notes] == [note.pitch for note in call(0) + call(1)]
+    assert calls.changes == take.changes
 
 
 def test_the_call_is_taken_in_on_the_grid_before_the_answer():
     notes = call(3)
     engine = engine_for(clock="internal", chart=read_chart(CHART), trading=Trading(2, split=0))
     perform(engine, played(notes), until=2 * BAR - 0.005)
-    remembered = engine.lead.line.plan.state.history.memory.played
+    memory = engine.lead.line.plan.state.history.features.memory
+    remembered = memory.played[: memory.count]
     assert [(each.pitch, each.duration) for each in remembered if each.pitch != REST] == [
         (n.pitch, n.duration) for n in notes
     ]
 
 
-@pytest.mark.parametrize("style", ["jazz", "folk", "pop"])
+@pytest.mark.parametrize("style", ["jazz", "folk", "pop", "abc"])
 def test_answers_share_more_with_their_own_call_than_with_another(style):
     def figures(notes):
         steps = [(new.pitch - old.pitch, new.onset - old.onset) for old, new in pairwise(notes)]
@@ -93,3 +98,25 @@ def test_free_trading_answers_when_the_player_stops_and_yields_when_they_start()
     times = [time / BAR for time, _ in onsets(answer)]
     assert times[0] == pytest.approx(3.5) and not [time for time in times if 4.51 < time < 6.9]
     assert 8 < times[-1] < 10 and not faults(answer)
+
+
+def with_stand_in(trading, messages=()):
+    engine = engine_for(clock="internal", chart=read_chart(CHART), bars=16, trading=trading)
+    calls = []
+    caller = Caller(engine, engine.trader, lambda sent, now: calls.extend((now, m) for m in sent))
+    steps = [(tick * TICK + 1e-6, caller.step) for tick in range(16 * 96)]
+    answer = perform(engine, [*steps, *messages], until=16 * BAR + 1)
+    caller.close()
+    assert not faults(calls) and not faults(answer)
+    return ({int(time / BAR + 0.001) for time, _ in onsets(each)} for each in (calls, answer))
+
+
+def test_the_demos_stand_in_calls_until_someone_joins_in():
+    calls, answers = with_stand_in(Trading(2, split=0), played(call(0), start=8 * BAR))
+    assert {0, 1, 4, 5} <= calls <= {0, 1, 4, 5, 8}
+    assert answers == {2, 3, 6, 7, 10, 11, 14, 15}
+
+
+def test_the_stand_in_trades_freely_too():
+    calls, answers = with_stand_in(Trading(0, split=0))
+    assert len(calls) > 4 and len(answers) > 4 and not calls & answers

@@ -4,15 +4,14 @@ import shutil
 
 import numpy as np
 import onnx
-import onnxruntime
 import pytest
 
 from sideman import SidemanError
+from sideman.formats.abc.words import every_word
 from sideman.models.recipe import load_recipe
-from sideman.music.styles import STYLES
+from sideman.music.styles import SHIPPED_STYLES
 from sideman.soloist.bundle import SHIPPED, load_bundle
 from sideman.soloist.families import load_soloist
-from sideman.soloist.session import CUDA
 
 
 @pytest.fixture
@@ -33,15 +32,18 @@ def replace_core(bundle, graph):
     )
 
 
-@pytest.mark.parametrize("style", STYLES)
+@pytest.mark.parametrize("style", SHIPPED_STYLES)
 def test_a_shipped_style_is_small_portable_and_made_by_its_recipe(style):
     _, manifest, graphs = load_bundle(style)
     assert sum(path.stat().st_size for path in (SHIPPED / style).iterdir()) < 5_000_000
-    assert manifest.training["recipe"] == load_recipe(style).model_dump()
+    made_by, recipe = manifest.training["recipe"], load_recipe(style).model_dump()
+    if style == "abc":
+        recipe["network"] |= {"tokens": every_word(), "context": recipe["window"]}
+    assert made_by == recipe
     assert (
         ("GPL" in manifest.licence)
         == ("nottingham" in [data.name for data in manifest.data])
-        == (style == "folk")
+        == (style in ("folk", "abc"))
     )
     for graph in graphs.values():
         model = onnx.load_model_from_string(graph)
@@ -93,15 +95,3 @@ def test_a_graph_cannot_name_another_file_for_its_weights(absolute, bundle, tmp_
     replace_core(bundle, model.SerializeToString())
     with pytest.raises(SidemanError, match="cannot load the model"):
         load_soloist(bundle)
-
-
-def test_cuda_is_really_used_or_refused():
-    try:
-        assert load_soloist("jazz", "cuda").provider == CUDA
-    except SidemanError as error:
-        assert "no working CUDA GPU" in str(error)
-    assert (
-        load_soloist("jazz", "auto").provider
-        == onnxruntime.get_available_providers()[-1]
-        == "CPUExecutionProvider"
-    )

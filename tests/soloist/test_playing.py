@@ -13,15 +13,17 @@ from sideman.formats.midi.tracks import read_recording
 from sideman.music.events import Harmony, Place
 from sideman.music.habits import habits_of
 from sideman.music.meter import COMMON_TIME
-from sideman.music.styles import STYLES
+from sideman.music.styles import SHIPPED_STYLES
 from sideman.music.symbols import parse_chord
+from sideman.soloist.recurrent import RecurrentSoloist
 
 CHARTS = {
     "jazz": "Cm7 | F7 | Bbmaj7 | Ebmaj7 | Am7b5 | D7 | Gm7 | G7",
     "folk": "G | C | G | D | Em | C | Am D | G",
+    "abc": "G | C | G | D | Em | C | Am D | G",
     "pop": "C | G | Am | F | Dm | Em | F | G",
 }
-each_style = pytest.mark.parametrize("style", STYLES)
+each_style = pytest.mark.parametrize("style", SHIPPED_STYLES)
 
 
 def solo(style, chart=None, **options):
@@ -46,8 +48,9 @@ def averaged(measure, style, **options):
     return np.mean([measure(solo(style, seed=seed, **options).sheet) for seed in range(4)])
 
 
-def test_a_plan_can_be_asked_twice_and_dropped_without_trace():
-    player, place = soloist("jazz"), Place(COMMON_TIME, 0, 0, 120)
+@each_style
+def test_a_plan_can_be_asked_twice_and_dropped_without_trace(style):
+    player, place = soloist(style), Place(COMMON_TIME, 0, 0, 120)
     state, first, second = player.begin(7), Harmony(parse_chord("C7")), Harmony(parse_chord("F#m"))
     plan = player.prepare(state, place)
     event = player.choose(plan, first, player.defaults)
@@ -58,6 +61,16 @@ def test_a_plan_can_be_asked_twice_and_dropped_without_trace():
 @each_style
 def test_a_seed_fixes_the_solo(style):
     assert solo(style).midi == solo(style).midi != solo(style, seed=1).midi
+
+
+@each_style
+def test_takes_made_side_by_side_are_the_solos_of_their_seeds(style, monkeypatch):
+    monkeypatch.setattr(RecurrentSoloist, "lanes", 3)
+    takes = sideman.takes(CHARTS[style], 4, style=style, seed=5)
+    alone = [solo(style, seed=seed, choruses=1) for seed in range(5, 9)]
+    assert [(each.midi, each.sheet) for each in takes] == [
+        (each.midi, each.sheet) for each in alone
+    ]
 
 
 @each_style
@@ -137,7 +150,7 @@ def test_the_line_thins_when_the_tempo_is_fast(style):
     assert np.mean([note.duration < 12 for note in fast.notes]) < 0.1
 
 
-@pytest.mark.parametrize("style", ["folk", "pop"])
+@pytest.mark.parametrize("style", ["folk", "pop", "abc"])
 def test_over_plain_triads_folk_and_pop_stay_in_the_key(style):
     played = [
         pitch

@@ -66,7 +66,7 @@ def _torch_step(shape: LiveShape) -> Note:
         embedded = network.core_tokens(torch.tensor([outlook.core_tokens(0)]))
         remembered, carried = network.lstm(embedded, carried)
         numbers, tones = outlook.head_inputs(harmony)
-        codes = torch.tensor([numbers])
+        codes = network.unpack(torch.tensor([numbers]))
         pitches, hidden = network.pitch(
             network.context(embedded, remembered), codes, torch.from_numpy(tones)[None]
         )

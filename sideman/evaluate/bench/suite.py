@@ -7,11 +7,15 @@ from typing import Any
 from sideman.errors import SidemanError, needs_extra
 from sideman.evaluate.bench.live_path import live_path
 from sideman.evaluate.bench.rig import FRAMES, private_jack
+from sideman.evaluate.bench.trading import trade
 from sideman.realtime.backend import clients, system_of
+from sideman.soloist.gpt import GptSoloist
 from sideman.soloist.soloist import Soloist
 
 
-def run_bench(soloist: Soloist, quick: bool, grace: bool, soak_minutes: float) -> dict[str, Any]:
+def run_bench(
+    soloist: Soloist, quick: bool, grace: bool, soak_minutes: float, trade_bars: int
+) -> dict[str, Any]:
     """A part that cannot run here is left out, and the reason is given under `skipped`."""
     results: dict[str, Any] = {"model": soloist.name, "provider": soloist.provider}
 
@@ -23,6 +27,8 @@ def run_bench(soloist: Soloist, quick: bool, grace: bool, soak_minutes: float) -
         except SidemanError as error:
             results.setdefault("skipped", {})[name] = str(error)
 
+    if trade_bars:
+        return results | {"trading": trade(soloist, trade_bars)}
     if not (grace or soak_minutes):
         results |= live_path(soloist, 3 if quick else 90)
     with part("ports"), private_jack() as server:
@@ -41,7 +47,11 @@ def run_bench(soloist: Soloist, quick: bool, grace: bool, soak_minutes: float) -
             results["ports"] = ports.through_ports(1 if quick else 75)
     if not (grace or soak_minutes):
         with part("speedup"):  # last, since importing PyTorch disturbs the timings above
+            from sideman.evaluate.bench.decoding import token_costs
             from sideman.evaluate.bench.notes import note_costs
 
             results |= note_costs(soloist, 1.5 if quick else 10)
+            if isinstance(soloist, GptSoloist):
+                tokens = token_costs(soloist, 1 if quick else 7)
+                results |= tokens | {"speedup": results["speedup"] | tokens["speedup"]}
     return results

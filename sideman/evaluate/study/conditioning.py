@@ -15,8 +15,9 @@ import torch
 from sideman.corpus.dataset import Dataset, load_dataset
 from sideman.corpus.tunebooks import read_tunebooks
 from sideman.corpus.tunes import Tune
+from sideman.evaluate.baselines import Arpeggiator, NgramPlayer
 from sideman.evaluate.exam import Exam, Row, for_json, likelihood
-from sideman.evaluate.players import Arpeggiator, ModelPlayer, NgramPlayer, Player
+from sideman.evaluate.players import ModelPlayer, Player
 from sideman.export.bundling import export
 from sideman.files import write_atomically
 from sideman.formats.musicxml.writer import write_musicxml

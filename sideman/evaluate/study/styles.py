@@ -15,26 +15,29 @@ from sideman.soloist.soloist import Soloist
 LONG_JAM = 1000  # bars
 
 
-def _jam(soloist: Soloist, tune: LeadSheet, bars: int, seed: int) -> LeadSheet:
+def _jams(soloist: Soloist, tunes: list[LeadSheet], bars: int | None = None) -> list[LeadSheet]:
     """Through the engine at default settings, with only the swing taken out."""
-    chart = replace(tune, pickup_bars=min(tune.pickup_bars, 1))
-    setup = Setup(
-        "internal", tune.tempo or USUAL_TEMPO, chart=chart, straight=True, seed=seed, bars=bars
-    )
-    return read_midi(
-        render(Desk({soloist.name: soloist}, {"swing": 0}), setup).to_bytes(), "melody"
-    )
+    setups = [
+        Setup(
+            "internal",
+            tune.tempo or USUAL_TEMPO,
+            chart=replace(tune, pickup_bars=min(tune.pickup_bars, 1)),
+            straight=True,
+            seed=seed,
+            bars=bars or len(tune.meters),
+        )
+        for seed, tune in enumerate(tunes)
+    ]
+    takes = render(Desk({soloist.name: soloist}, {"swing": 0}), setups)
+    return [read_midi(take.to_bytes(), "melody") for take in takes]
 
 
 def study_style(soloist: Soloist, exam: Exam, long_jams: int) -> Row:
     """The spread of each habit, and of the longest run copied from a training tune."""
     tunes = exam.originals
-    short = [_jam(soloist, tune, len(tune.meters), seed) for seed, tune in enumerate(tunes)]
+    short = _jams(soloist, tunes)
     chosen = tunes[:: max(len(tunes) // long_jams, 1)][:long_jams]
-    late = [
-        _jam(soloist, tune, LONG_JAM, seed).excerpt(LONG_JAM - BARS, BARS)
-        for seed, tune in enumerate(chosen)
-    ]
+    late = [jam.excerpt(LONG_JAM - BARS, BARS) for jam in _jams(soloist, chosen, LONG_JAM)]
     return {
         name: spread(
             habits_of(sheet) | {"longest copy": exam.copies.longest_run(sheet.notes)}

@@ -4,7 +4,15 @@ from fractions import Fraction
 from itertools import groupby
 
 from sideman.formats.abc.fields import ACCIDENTALS
-from sideman.formats.notation import Glyph, altered_by, bars_of, lead_in, signature_of, spell
+from sideman.formats.notation import (
+    Glyph,
+    Spelling,
+    altered_by,
+    bars_of,
+    lead_in,
+    signature_of,
+    spell,
+)
 from sideman.music.meter import EIGHTH, Meter
 from sideman.music.sheet import LeadSheet
 
@@ -13,7 +21,7 @@ _KEYS = dict(
         range(-5, 7), ("Db", "Ab", "Eb", "Bb", "F", "C", "G", "D", "A", "E", "B", "F#"), strict=True
     )
 )
-_SIGNS = {alter: sign for sign, alter in ACCIDENTALS.items()}
+SIGNS = {alter: sign for sign, alter in ACCIDENTALS.items()}
 
 
 def write_abc(sheet: LeadSheet) -> str:
@@ -36,6 +44,16 @@ def write_abc(sheet: LeadSheet) -> str:
     return "\n".join([*head, *rows]) + "]\n"
 
 
+def note_text(spelling: Spelling) -> str:
+    letter, _, octave = spelling
+    return letter.lower() + "'" * (octave - 5) if octave > 4 else letter + "," * (4 - octave)
+
+
+def length_text(ticks: int, in_triplet: bool) -> str:
+    length = Fraction(ticks, EIGHTH) * (Fraction(3, 2) if in_triplet else 1)
+    return str(length).removeprefix("1") if length.numerator == 1 else str(length)
+
+
 def _bar(glyphs: list[Glyph], sharps: int, meter: Meter, position: int) -> str:
     signature, altered, text = altered_by(sharps), set(), ""
     for triplet, run in groupby(glyphs, key=lambda glyph: glyph.triplet):
@@ -49,18 +67,12 @@ def _bar(glyphs: list[Glyph], sharps: int, meter: Meter, position: int) -> str:
             if pitch is None:
                 text += "z"
             else:
-                letter, alter, octave = spell(pitch, sharps)
+                letter, alter, _ = spelling = spell(pitch, sharps)
                 # Programs differ on whether an accidental reaches other octaves, so restate it.
                 if alter != signature[letter] or letter in altered:
-                    text += _SIGNS[alter]
+                    text += SIGNS[alter]
                     altered.add(letter)
-                text += (
-                    letter.lower() + "'" * (octave - 5)
-                    if octave > 4
-                    else letter + "," * (4 - octave)
-                )
-            length = Fraction(ticks, EIGHTH) * (1 if triplet is None else Fraction(3, 2))
-            text += str(length).removeprefix("1") if length.numerator == 1 else str(length)
-            text += "-" * tied
+                text += note_text(spelling)
+            text += length_text(ticks, triplet is not None) + "-" * tied
             position += ticks
     return text.strip()

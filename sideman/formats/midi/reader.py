@@ -7,6 +7,7 @@ from statistics import fmean
 from sideman.errors import SidemanError
 from sideman.follower.replay import replay
 from sideman.formats.midi.melody import keys_of, top_line, transcribe
+from sideman.formats.midi.take import PLAYER
 from sideman.formats.midi.tracks import Track, merged, read_recording
 from sideman.music import midi
 from sideman.music.chord import Chord
@@ -28,6 +29,8 @@ def read_midi(data: bytes, track: str | None = None) -> LeadSheet:
     melody = _melody(recording.named(track), True) if track else _melody(pitched, False)
     others = [each for each in pitched if each is not melody]
     own = melody is not None and melody.name == "melody"
+    if {each.name for each in pitched} == {"melody", "chords", PLAYER}:  # two lines, trading bars
+        others = [each for each in others if each.name == "chords"]
     notes = transcribe(keys_of(melody.playing), exact=own) if melody else ()
     if not others and melody and _singleness(melody) < 1 and not own:
         others = [melody]

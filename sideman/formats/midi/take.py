@@ -1,4 +1,7 @@
-"""A type 1 MIDI file that grows as it is played, with tracks named `melody` and `chords`."""
+"""A type 1 MIDI file that grows as it is played, with tracks named `melody` and `chords`.
+
+The melody of a player who trades bars is a third, named `player`.
+"""
 
 import struct
 
@@ -11,7 +14,8 @@ from sideman.music.meter import QUARTER, USUAL_TEMPO, Meter
 from sideman.music.sheet import LeadSheet
 
 PULSES = 480  # to the quarter note
-MELODY_CHANNEL, CHORD_CHANNEL = 0, 1
+MELODY_CHANNEL, CHORD_CHANNEL, PLAYER_CHANNEL = 0, 1, 3
+PLAYER = "player"
 _TEXT, _NAME, _END = 0x01, 0x03, 0x2F
 
 
@@ -51,6 +55,8 @@ class Take:
         self.notes = 0
         self._conductor, self._melody, self._chords = map(_Track, (title, "melody", "chords"))
         self._sounding: list[midi.Message] = []  # note-offs still owed
+        self._player: _Track | None = None
+        self._held: set[int] = set()  # the player's keys
         self._voiced: list[midi.Message] = []
         self._chord: Chord | None = None
         self._change: tuple[float, Chord | None] = (0, None)  # may yet be corrected
@@ -67,6 +73,16 @@ class Take:
         self._melody.add(tick, *self._sounding)
         self._sounding = []
         self.end = max(self.end, tick)
+
+    def players_key(self, tick: float, pitch: int, velocity: int) -> None:
+        """A velocity of 0 is a key let go."""
+        self._player = self._player or _Track(PLAYER)
+        if pitch in self._held:
+            self._player.add(tick, (midi.NOTE_OFF | PLAYER_CHANNEL, pitch, 0))
+            self._held.remove(pitch)
+        if velocity:
+            self._player.add(tick, (midi.NOTE_ON | PLAYER_CHANNEL, pitch, velocity))
+            self._held.add(pitch)
 
     def chord(self, tick: float, chord: Chord | None) -> None:
         """A second chord for the same tick replaces the first."""
@@ -90,14 +106,15 @@ class Take:
         """A whole file, with whatever still sounds ended at `end`."""
         if self._change[0] < self.end:
             self._write_change()
-        return b"".join(
-            (
-                struct.pack(">4sIHHH", b"MThd", 6, 1, 3, PULSES),
-                self._conductor.chunk(self.end),
-                self._melody.chunk(self.end, *self._sounding),
-                self._chords.chunk(self.end, *self._voiced),
-            )
-        )
+        chunks = [
+            self._conductor.chunk(self.end),
+            self._melody.chunk(self.end, *self._sounding),
+            self._chords.chunk(self.end, *self._voiced),
+        ]
+        if self._player:
+            owed = [(midi.NOTE_OFF | PLAYER_CHANNEL, pitch, 0) for pitch in self._held]
+            chunks.append(self._player.chunk(self.end, *owed))
+        return struct.pack(">4sIHHH", b"MThd", 6, 1, len(chunks), PULSES) + b"".join(chunks)
 
     def _write_change(self) -> None:
         tick, chord = self._change

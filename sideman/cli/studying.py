@@ -1,0 +1,148 @@
+"""The studies behind the figures in the docs."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option, Typer
+
+from sideman.cli.learning import Data, progress_bar
+from sideman.cli.options import Device, Json, Split, split_named
+from sideman.cli.tables import show
+from sideman.errors import SidemanError, needs_extra
+
+app = Typer(help="Run the studies behind the figures in the docs.", no_args_is_help=True)
+Folder = Annotated[Path, Option("-o", "--output", help="The folder for runs and results.")]
+_CORPORA = ("nottingham", "weimar", "pop909")
+
+
+@app.command()
+def conditioning(
+    output: Folder = Path("runs/conditioning"),
+    data: Data = None,
+    recipe: Annotated[
+        str, Option(help="The recipe whose flags and data are varied.")
+    ] = "conditioning",
+    only: Annotated[
+        list[str] | None, Option(metavar="CONFIGURATION", help="May be given again.")
+    ] = None,
+    long_events: Annotated[
+        int, Option(min=0, help="The budget for CNIB-long; 0 for none.")
+    ] = 12_288_000,
+    window_events: Annotated[
+        int, Option(min=0, help="For the paper's split; 0 for none.")
+    ] = 16_384_000,
+    jobs: Annotated[int, Option(min=1, help="Runs side by side.")] = 2,
+) -> None:
+    """Train and compare the conditioning paper's 13 configurations. The same command resumes."""
+    with needs_extra("train", "this study"):
+        from sideman.evaluate.study.conditioning import Design, run_study
+        from sideman.evaluate.study.report import write_results
+        from sideman.models.recipe import load_recipe
+        from sideman.music.paper import CONFIGURATIONS
+
+    if unknown := set(only or ()) - set(CONFIGURATIONS):
+        raise SidemanError(
+            f"unknown configuration {unknown.pop()!r}: choose from {', '.join(CONFIGURATIONS)}"
+        )
+    chosen = tuple(dict.fromkeys(only or CONFIGURATIONS))
+    design = Design(
+        load_recipe(recipe), tuple(data or _CORPORA), chosen, long_events, window_events, output
+    )
+    shown = ("data", "split", "model", "pitch_nll", "duration_nll")
+    rows = run_study(design, jobs, lambda row: print(*(row[name] for name in shown), flush=True))
+    write_results(rows, output)
+    print(f"wrote {output / 'report.html'} and {output / 'conditioning.json'}")
+
+
+@app.command()
+def styles(
+    data: Data = None,
+    split: Split = "test",
+    jams: Annotated[int, Option(min=1, help="Progressions on which to play 1,000 bars.")] = 20,
+    as_json: Json = False,
+) -> None:
+    """Set each shipped style beside its corpus's players: 10th percentile, median and 90th."""
+    with needs_extra("train", "this study"):
+        from sideman.corpus.dataset import load_dataset
+        from sideman.evaluate.exam import Exam, for_json
+        from sideman.evaluate.study.styles import study_style
+        from sideman.soloist.families import load_soloist
+
+    results = {}
+    for dataset in map(load_dataset, data or _CORPORA):
+        if not dataset.corpus:
+            raise SidemanError(f"{dataset.name} is not the corpus of a shipped style")
+        style = dataset.corpus.style
+        results[style] = study_style(load_soloist(style), Exam(dataset, split_named(split)), jams)
+    show(for_json(results), as_json)
+
+
+@app.command()
+def follower(
+    data: Annotated[Path, Option(help="POP909-CL, as a zip or folder.")],
+    output: Annotated[
+        Path | None, Option("-o", "--output", help="Train a new ear here, and score that.")
+    ] = None,
+    split: Split = "test",
+) -> None:
+    """Score the chord follower on real piano accompaniments, or train its ear anew."""
+    with needs_extra("train", "this study"):
+        from sideman.corpus.pop909_piano import PATTERN, read_accompaniments
+        from sideman.corpus.source import Source
+        from sideman.evaluate.study.follower import score_follower, train_ear
+        from sideman.follower.ear import WEIGHTS, Ear
+        from sideman.models.recipe import load_recipe
+
+    if not (files := Source(data).read(PATTERN)):
+        raise SidemanError(f"{data} holds no {PATTERN}")
+    weights = WEIGHTS
+    if output:
+        with progress_bar((recipe := load_recipe("ear")).events) as report:
+            weights = train_ear(recipe, files, output, report)
+    songs, right, changes = score_follower(
+        read_accompaniments(files, split_named(split)), Ear(weights)
+    )
+    print(f"{songs} {split} songs: root and third right on {right:.1%} of beats")
+    print(f"changes heard for each real one: {changes:.2f}")
+
+
+@app.command()
+def abc(
+    model: Annotated[str, Option(help="The abc style, or a GPT-2 bundle.")] = "abc",
+    data: Annotated[str, Option(help="A corpus's name, or a zip, folder or file.")] = "nottingham",
+    output: Folder = Path("runs/study-abc"),
+    split: Split = "test",
+    tunes: Annotated[int, Option(min=1, help="The most held-out tunes to use.")] = 100,
+    continuations: Annotated[
+        int, Option(min=0, max=100_000, help="How many to put through abc2midi.")
+    ] = 1000,
+    seed: int = 0,
+    device: Device = "auto",
+    as_json: Json = False,
+) -> None:
+    """Run the ABC paper's protocol, and write a blind listening page."""
+    with needs_extra("train", "this study"):
+        from sideman.api.manner import desk_for
+        from sideman.corpus.dataset import load_dataset
+        from sideman.evaluate.study.abc_paper import run_study
+
+    manner: Any = {"model": model, "device": device}
+    soloist, held_out = desk_for(manner).soloist, split_named(split)
+    show(
+        run_study(soloist, load_dataset(data), held_out, tunes, continuations, seed, output),
+        as_json,
+    )
+
+
+@app.command()
+def tally(
+    answers: Annotated[list[Path], Argument(help="Files that listeners saved from the page.")],
+    study: Annotated[Path, Option(help="The folder that `study abc` wrote.")] = Path(
+        "runs/study-abc"
+    ),
+    as_json: Json = False,
+) -> None:
+    """Add up listeners' ratings from the blind listening page."""
+    from sideman.evaluate.study.listening import tally_answers
+
+    show(tally_answers(study, answers), as_json)

@@ -1,0 +1,53 @@
+"""What is wrong with a stretch of generated ABC: by Sideman's own reader, and by abc2midi."""
+
+import re
+import subprocess
+import tempfile
+from pathlib import Path
+from typing import NamedTuple
+
+from sideman.errors import SidemanError
+from sideman.formats.abc.fields import WHOLE_NOTE
+from sideman.formats.abc.voice import Voice
+from sideman.formats.bars import GRAINS
+from sideman.music.key import SCALES
+from sideman.music.meter import Meter
+
+_FIELD = re.compile(r"(?:^|\[)\s*([A-Za-z]):", re.MULTILINE)
+_REPEAT = re.compile(r":\||\|:|(?<!\(3)::")
+_ACCOMPANIMENT = "gchord string"  # it has no pattern to strum in an unusual meter
+
+
+class Verdict(NamedTuple):
+    valid_syntax: bool  # it reads, with no header line or repeat sign in it
+    full_bars: bool
+    kept_key: bool  # no K: field
+    notes_in_key: float
+
+
+def verdict_on(text: str, meter: Meter, bars: int) -> Verdict:
+    """`text` should be so many whole bars of cleaned ABC."""
+    voice, fields = Voice(lambda name, value: None), _FIELD.findall(text)
+    voice.meter, voice.unit, readable = meter, WHOLE_NOTE // 8, True
+    try:
+        for number, line in enumerate(text.splitlines()):
+            voice.read(line, number)
+    except SidemanError:
+        readable = False
+    pitches = [pitch for bar in voice.bars for _, _, pitch, _ in bar.notes]
+    return Verdict(
+        readable and not fields and not _REPEAT.search(text),
+        [bar.length for bar in voice.bars] == [meter.ticks * GRAINS] * bars,
+        "K" not in fields,
+        sum(SCALES[0] >> pitch % 12 & 1 for pitch in pitches) / max(len(pitches), 1),
+    )
+
+
+def abc2midi_complaints(tune: str) -> list[str]:
+    with tempfile.TemporaryDirectory() as folder:
+        (path := Path(folder, "tune.abc")).write_text(f"{tune}\n", encoding="utf-8")
+        result = subprocess.run(["abc2midi", path.name], cwd=folder, capture_output=True, text=True)
+    lines = (result.stdout + result.stderr).splitlines()
+    said = [line for line in lines if line.startswith(("Error", "Warning"))]
+    failed = [f"abc2midi ended with status {result.returncode}"] * bool(result.returncode)
+    return [line for line in said if _ACCOMPANIMENT not in line] + failed

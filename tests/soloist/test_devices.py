@@ -1,0 +1,86 @@
+"""Choosing a device, and losing one. With no GPU, a second CPU session stands in for it."""
+
+import numpy as np
+import pytest
+from helpers import engine_for, perform
+
+from sideman import SidemanError
+from sideman.evaluate.bench.script import daw, faults, on_changes, unpredictable
+from sideman.music.styles import SHIPPED_STYLES
+from sideman.soloist import families, session
+from sideman.soloist.families import load_soloist
+from sideman.soloist.gpt import GptSoloist
+from sideman.soloist.session import CPU, CUDA
+
+
+@pytest.fixture
+def stand_in(monkeypatch):
+    """Gives the sessions that were asked for on CUDA."""
+    real, opened = session.Session.__init__, []
+
+    def on_the_cpu(self, graph, processor, *rest, **options):
+        real(self, graph, "cpu", *rest, **options)
+        if processor == "cuda":
+            self.provider = CUDA
+            opened.append(self)
+
+    monkeypatch.setattr(session.Session, "__init__", on_the_cpu)
+    monkeypatch.setattr(families, "_has_driver", lambda: True)
+    return opened
+
+
+@pytest.mark.cuda
+@pytest.mark.parametrize("style", SHIPPED_STYLES)
+def test_a_real_gpu_scores_as_the_cpu_does(style):
+    if not families._has_driver():
+        pytest.skip("needs an NVIDIA GPU and its driver")
+    on_gpu = load_soloist(style, "cuda")
+    assert on_gpu.provider == CUDA
+    assert np.allclose(on_gpu.rehearse(), on_gpu.understudy.rehearse(), atol=2e-3)
+
+
+@pytest.mark.skipif(families._has_driver(), reason="this machine has a GPU")
+@pytest.mark.parametrize("driver", [False, True])
+def test_cuda_is_refused_if_it_would_not_really_be_used(driver, monkeypatch):
+    monkeypatch.setattr(families, "_has_driver", lambda: driver)
+    monkeypatch.setattr(families, "LARGE", 0)
+    with pytest.raises(SidemanError, match="no working CUDA GPU"):
+        load_soloist("abc", "cuda")
+    assert load_soloist("abc", "auto").provider == CPU
+
+
+def test_auto_never_starts_cuda_for_a_small_model(stand_in):
+    assert {load_soloist(style).provider for style in SHIPPED_STYLES} == {CPU} and not stand_in
+
+
+@pytest.mark.parametrize("faster", [CPU, CUDA])
+@pytest.mark.usefixtures("stand_in")
+def test_auto_takes_the_faster_device_for_a_large_one(faster, monkeypatch):
+    monkeypatch.setattr(families, "LARGE", 0)
+    monkeypatch.setattr(families, "_rehearsal_time", lambda each: each.provider != faster)
+    assert load_soloist("abc").provider == faster
+
+
+@pytest.mark.usefixtures("stand_in")
+def test_a_gpu_that_gives_other_results_is_refused(monkeypatch):
+    honest = GptSoloist._scores
+    monkeypatch.setattr(
+        GptSoloist, "_scores", lambda self, *at: honest(self, *at) * (self.provider == CPU)
+    )
+    with pytest.raises(SidemanError, match="results differ"):
+        load_soloist("abc", "cuda")
+
+
+@pytest.mark.parametrize("style", ["folk", "abc"])
+def test_when_the_gpu_fails_in_mid_song_the_cpu_plays_on_in_time(style, stand_in):
+    def fail(now):
+        for each in stand_in:
+            each.runtime.run_with_iobinding = lambda *_: 1 / 0
+
+    script, engine = daw(unpredictable(12, 96, 0), 12 * 96, 120), engine_for(style)
+    engine.desk.soloists = {style: load_soloist(style, "cuda")}
+    answer = perform(engine, [*script.messages, (4.1, fail)])
+    later = [(late, fits) for number, late, fits in on_changes(script, answer) if number > 3]
+    assert len(later) > 5 and all(fits and abs(late) < 1e-6 for late, fits in later)
+    assert engine.desk.soloist.provider == CPU and not faults(answer)
+    assert [notice[:14] for notice in engine.notices] == ["the GPU failed"]

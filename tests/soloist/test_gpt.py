@@ -1,0 +1,94 @@
+"""The constrained decoder, on the shipped style and on random weights that know no ABC."""
+
+from itertools import pairwise
+
+import numpy as np
+import pytest
+from helpers import soloist
+
+import sideman
+from sideman.formats.abc.words import Lexicon, Pen, every_word
+from sideman.music.events import LONGEST, PITCH_CLASSES, Harmony, Place
+from sideman.music.key import KeyGuess
+from sideman.music.meter import Meter
+from sideman.music.symbols import parse_chord
+from sideman.soloist.grammar import Grammar, Walk
+
+LEXICONS = {"words": every_word(), "letters": sorted({*"".join(every_word())} | {" (", ' "'})}
+
+
+class Babbler:
+    def __init__(self, size):
+        self.size, self.random = size, np.random.default_rng(0)
+
+    def scores(self, tokens):
+        return self.random.normal(0, 4, (1, self.size))
+
+
+@pytest.mark.parametrize("tokens", LEXICONS)
+@pytest.mark.parametrize("meter", ["4/4", "6/8", "2/4", "5/16"])
+def test_whatever_the_model_wants_it_writes_the_text_of_a_real_event(tokens, meter):
+    lexicon, pen = Lexicon(LEXICONS[tokens]), Pen(Meter.parse(meter), 0)
+    grammar, babbler, events = Grammar(lexicon), Babbler(len(lexicon.tokens)), set()
+    for dice in range(200):
+        pen = pen if pen.room else pen.new_bar(pen.bar + 1)[1]
+        walk = Walk(babbler, (), dice, 1, -50)
+        events.add(event := grammar.event(walk, pen, np.zeros(PITCH_CLASSES), np.zeros(LONGEST)))
+        words, pen = pen.play(event)
+        assert lexicon.decode(walk.tokens) == "".join(words) and 0 < event.duration <= LONGEST
+    assert len(events) > 50
+
+
+def test_the_cache_never_changes_a_score():
+    decoder, draw = soloist("abc").decoder, np.random.default_rng(0)
+    texts = [tuple(draw.integers(100, size=60).tolist()) for _ in range(3)]
+    texts += [texts[0][:20] + texts[1][:7], texts[0][:5], texts[2] * 4]
+    fresh = []
+    for text in texts:
+        decoder.forget()
+        fresh.append(decoder.scores(text).copy())
+    for at in draw.integers(len(texts), size=40):
+        decoder.read_ahead(texts[at - 2], texts[at - 1], 1)
+        assert np.allclose(decoder.scores(texts[at]), fresh[at], atol=1e-4)
+
+
+def test_a_long_jam_turns_its_pages_with_no_long_read(monkeypatch):
+    player, reads = soloist("abc"), []
+    page = type(player.decoder._present)
+    real = page.read
+    monkeypatch.setattr(
+        page,
+        "read",
+        lambda self, text: (reads.append(len(text) - self.shared(text)), real(self, text)),
+    )
+    state, harmony, tick, sizes = player.begin(0), Harmony(parse_chord("G")), 0, []
+    while tick < 500 * 96:
+        plan = player.prepare(state, Place(Meter(4, 4), *divmod(tick, 96), 120))
+        event = player.choose(plan, harmony, player.defaults)
+        player.run_ahead([plan])
+        state, tick = player.commit(plan, harmony, event), tick + event.duration
+        sizes.append(len(state.history.page))
+    turns = [new for old, new in pairwise(sizes) if new < old]
+    assert max(sizes) <= player.decoder.context and len(turns) > 30 and min(turns) > 50
+    assert max(reads) < 24
+
+
+def test_it_plays_alike_in_every_key():
+    def tune(chart, low):
+        notes = sideman.solo(
+            chart, style="abc", seed=3, choruses=2, range=f"{low}-{low + 24}"
+        ).sheet.notes
+        return [note._replace(pitch=note.pitch - low) for note in notes]
+
+    assert tune("C | F | G7 | C", 60) == tune("Eb | Ab | Bb7 | Eb", 63)
+
+
+@pytest.mark.parametrize(
+    ("chords", "tonics"),
+    [("G C D G", "7777"), ("C A7 Dm G7", "0000"), ("Am F C G", "0000"), ("C E7 A E7 A", "00009")],
+)
+def test_the_key_follows_a_modulation_but_not_a_borrowed_chord(chords, tonics):
+    guess, found = KeyGuess(), ""
+    for symbol in chords.split():
+        found += str((guess := guess.after(parse_chord(symbol))).tonic)
+    assert found == tonics
