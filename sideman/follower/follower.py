@@ -11,7 +11,7 @@ from sideman.follower.keyboard import BURST, TOGETHER, Attack, Keyboard
 from sideman.follower.voicings import Reading, read_voicing
 from sideman.music import midi
 from sideman.music.chord import QUALITIES, Chord, mask_of
-from sideman.music.meter import QUARTER, Meter
+from sideman.music.meter import EIGHTH, QUARTER, Meter
 
 _LEGATO = 0.15  # seconds after an attack in which letting go of old keys can still name the chord
 _PAUSE = 4 * QUARTER  # ticks of no attack, after which a block chord is taken at its word
@@ -94,7 +94,7 @@ class Follower:
             self._block = attack
         if reading and (self._blocks > self._trust or after_pause):
             self.chord = reading.chord
-        elif not self._decorates(attack):
+        elif not (self._decorates(attack) or self._alternates(attack)):
             impression = self._hearing(attack)
             features = impression.features(self.keys.sounding, reading.chord if reading else None)
             odds = self._ear.odds(features)
@@ -165,6 +165,16 @@ class Follower:
         if lowest - top <= 4 and shape in _SEVENTHS:
             self.chord = chord._replace(shape=shape)
         return True
+
+    def _alternates(self, attack: Attack) -> bool:
+        """Whether the attack is the fifth in an oom-pah bass: alone, under a stab, within the bar."""
+        block, under, chord = self._block, self._reading, self.chord
+        if not block or not under or not chord or under.chord.root != chord.root:
+            return False
+        lowest, since = min(attack.pitches), attack.tick - block.tick
+        same_bar = since < attack.position < attack.meter.ticks - EIGHTH
+        fifth = (lowest - chord.root) % 12 == 7 and lowest < under.hand[0]
+        return fifth and same_bar and block.position >= EIGHTH and len(self.keys.sounding) == 1
 
     def _likeliest(self, odds: Floats, reading: Reading | None) -> Chord:
         """Root and third first, loyally; then the notes' own spelling, or the likeliest shape."""

@@ -54,7 +54,7 @@ def test_range_acts_within_a_beat_even_on_a_long_note():
 
 
 def test_a_change_of_style_leaves_no_gap():
-    engine, answer = jam([cc(8.1, "style", 64)], style="jazz")
+    engine, answer = jam([cc(8.1, "style", 48)], style="jazz")
     assert engine.desk.style == engine.lead.line.soloist.name == "folk"
     assert between(answer, 8.1, 8.1 + 2 * BEAT) and not faults(answer)
 

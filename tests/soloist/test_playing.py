@@ -145,7 +145,8 @@ def test_jazz_swings_less_when_it_is_fast_and_its_notes_are_tongued_and_weighted
 
 @each_style
 def test_the_line_thins_when_the_tempo_is_fast(style):
-    slow, fast = (solo(style, tempo=tempo).sheet for tempo in (50, 300))
+    density = 1 if style == "abc" else 0.5  # left alone, it has next to no sixteenths to lose
+    slow, fast = (solo(style, tempo=tempo, density=density).sheet for tempo in (50, 300))
     assert 64 < len(fast.notes) < len(slow.notes)
     assert np.mean([note.duration < 12 for note in fast.notes]) < 0.1
 
