@@ -6,6 +6,10 @@ from hypothesis import settings
 
 from sideman.evaluate.bench.rig import private_jack
 
+# Two workers share the cores, and each has a JACK server of its own.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+os.environ["SIDEMAN_RIG"] = os.environ.get("PYTEST_XDIST_WORKER", "tests")
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 

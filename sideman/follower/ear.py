@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from sideman.follower.impression import EXTRAS, ROWS, Floats
-from sideman.music.chord import QUALITIES, Chord
+from sideman.music.chord import QUALITIES
 
 WEIGHTS = Path(__file__).with_name("ear.npz")
 _NAMES = (
@@ -26,7 +26,6 @@ _NAMES = (
     "m6",
 )
 SHAPES = [QUALITIES[name] for name in _NAMES]
-CHORDS = [Chord(root, shape, root) for root in range(12) for shape in SHAPES]
 # For each root, where to find the features as seen from it: one set of weights serves all keys.
 FROM_ROOT = np.array(
     [

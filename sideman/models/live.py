@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from sideman.models.dropout import Dropout
 from sideman.models.recipe import LiveShape
 from sideman.music import features
 from sideman.music.events import LONGEST, PITCH_CLASSES, REST
@@ -24,7 +25,7 @@ class TokenSum(nn.Module):
 
     def __init__(self, sizes: list[int], width: int, dropout: float = 0) -> None:
         super().__init__()
-        self.dropout = dropout
+        self.dropout = Dropout(dropout)
         self.weight = nn.Parameter(torch.randn(sum(sizes), width) * 0.5 / len(sizes) ** 0.5)
         offsets = torch.tensor([0, *accumulate(sizes[:-1])])
         self.register_buffer("offsets", offsets, persistent=False)
@@ -33,7 +34,7 @@ class TokenSum(nn.Module):
         rows = tokens + self.offsets
         if torch.onnx.is_in_onnx_export():  # a bag would be exported as a loop, and a sum is slower
             return self.weight.new_ones(rows.shape[1]) @ functional.embedding(rows, self.weight)
-        kept = functional.dropout(self.weight.new_ones(rows.shape), self.dropout, self.training)
+        kept = self.dropout(self.weight.new_ones(rows.shape))
         return functional.embedding_bag(rows, self.weight, mode="sum", per_sample_weights=kept)
 
 
@@ -69,8 +70,8 @@ class LiveModel(nn.Module):
     def __init__(self, shape: LiveShape) -> None:
         super().__init__()
         width, hints = shape.width, len(HINTS)
-        self.dropout = nn.Dropout(shape.dropout)
-        self.head_dropout = nn.Dropout(shape.head_dropout)
+        self.dropout = Dropout(shape.dropout)
+        self.head_dropout = Dropout(shape.head_dropout)
         self.core_tokens = TokenSum(list(features.CORE_TOKENS.values()), width, shape.token_dropout)
         between = shape.dropout if shape.layers > 1 else 0
         self.lstm = nn.LSTM(width, width, shape.layers, batch_first=True, dropout=between)

@@ -17,7 +17,7 @@ _MIDDLE = 67  # stands for the last pitch until there is one
 # a fixed distance back. `echo` keeps the distance of the last good exact match, and so survives a
 # varied note that breaks the match itself.
 HINTS = ("exact", "shape", "rhythm", "pitches", "intervals", "echo", "four bars", "eight bars")
-EXACT, PITCHES, ECHO = (HINTS.index(name) for name in ("exact", "pitches", "echo"))
+EXACT, ECHO = HINTS.index("exact"), HINTS.index("echo")
 _MOVABLE = (False, True, False, False, True)  # views whose hint is transposed to the last pitch
 
 

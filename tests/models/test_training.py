@@ -9,6 +9,7 @@ import sideman
 from sideman import SidemanError
 from sideman.corpus.dataset import load_dataset
 from sideman.models.checkpoint import LATEST, load_checkpoint
+from sideman.models.dropout import Dropout
 from sideman.models.recipe import LiveShape, Recipe, TwinShape
 from sideman.models.train import train
 from sideman.models.twin import TwinModel
@@ -63,6 +64,13 @@ def test_training_stops_when_validation_does_and_keeps_the_best(data, tmp_path):
     run = train(reckless, data, tmp_path).run
     assert len(run.curve) < 30
     assert run.kept == run.curve[-3].validation
+
+
+def test_dropout_drops_its_share_and_keeps_the_mean():
+    torch.manual_seed(0)
+    dropout, ones = Dropout(0.25), torch.ones(1001, 99)
+    assert (dropout(ones) == 0).float().mean() == pytest.approx(0.25, abs=0.01)
+    assert dropout(ones).mean() == pytest.approx(1, abs=0.01) and dropout.eval()(ones) is ones
 
 
 def test_the_twin_networks_have_the_papers_sizes():
