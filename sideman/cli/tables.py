@@ -11,13 +11,9 @@ def _lines(results: dict[str, Any], indent: str = "") -> Iterator[str]:
     def cell(value: Any) -> str:
         if isinstance(value, dict):
             return "  ".join(f"{name} {cell(each)}" for name, each in value.items())
-        return (
-            "  ".join(map(cell, value))
-            if isinstance(value, list)
-            else "-"
-            if value is None
-            else str(value)
-        )
+        if isinstance(value, list) and value:
+            return "  ".join(map(cell, value))
+        return "-" if value in (None, []) else str(value)
 
     for name, value in results.items():
         if isinstance(value, dict) and any(

@@ -43,9 +43,8 @@ class Upkeep(Companion):
         desk = self._engine.desk
         self._learnt = dict(desk.learnt)
         controls: dict[str, Value] = {**desk.touched} if with_controls else {}
-        if (
-            with_controls and desk.style in SHIPPED_STYLES
-        ):  # a model of one's own is named anew each time
+        # A model of one's own is named anew each time.
+        if with_controls and desk.style in SHIPPED_STYLES:
             controls["style"] = desk.style
         self._saver.submit(self._write, self._learnt, controls)
 

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from sideman.evaluate.abc_checks import abc2midi_complaints
 from sideman.formats.abc import read_tune, split_tunebook
 from sideman.formats.abc.words import Lexicon, bars_of_words, every_word, header
+from sideman.formats.abc.writer import write_abc
 from sideman.music.events import steps_of
 from sideman.music.meter import Meter
 from sideman.music.sheet import LeadSheet, Note
@@ -48,7 +49,8 @@ def test_any_melody_is_spelt_from_the_closed_set_and_reads_back(meter, melody):
 @needs("abc2midi")
 @given(METERS, MELODIES)
 def test_abc2midi_takes_any_melody(meter, melody):
-    assert not abc2midi_complaints("".join(words_of(sheet_of(meter, melody))))
+    assert not abc2midi_complaints("".join(words_of(sheet := sheet_of(meter, melody))))
+    assert not abc2midi_complaints(write_abc(sheet))
 
 
 def test_the_text_is_as_the_shipped_weights_learnt_it():

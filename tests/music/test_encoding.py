@@ -28,6 +28,21 @@ def hints_before_last(music):
     return dict(zip(HINTS, memory.recall(last.place), strict=True))
 
 
+def test_memories_that_branch_from_one_do_not_disturb_each_other():
+    def after(memory, steps):
+        for place, harmony, event in steps:
+            memory = memory.after(place, harmony.chord, event, memory.recall(place))
+        return memory
+
+    steps, others = (list(steps_of(tune(bars * 150))) for bars in ("CDEF|G2E2|ABcd|", "c2B2|GEDC|"))
+    for split in (7, 1023, 1030):
+        trunk = after(Memory(), steps[:split])
+        before, _ = trunk.recall(steps[split].place), after(trunk, others)
+        assert trunk.recall(steps[split].place) == before
+        branch, alone = after(trunk, steps[split:]), after(Memory(), steps)
+        assert branch.recall(steps[0].place) == alone.recall(steps[0].place)
+
+
 def test_a_long_silence_loses_whole_bars_and_keeps_its_place():
     sheet = LeadSheet((COMMON_TIME,) * 6, (), (Note(0, 24, 60), Note(5 * 96 + 12, 12, 62)))
     steps = list(steps_of(sheet))

@@ -63,7 +63,7 @@ def test_random_midi_never_raises_never_overlaps_and_leaves_no_note_on(seed):
         "trading": draw.choice((None, None, Trading(0), Trading(1, channel=2))),
         "straight": draw.random() < 0.5,
     }
-    engine = engine_for(draw.choice(("jazz", "folk", "pop")), {}, **setup)
+    engine = engine_for(draw.choice(("jazz", "folk", "pop", "abc")), {}, **setup)
     answer = perform(engine, messages)
     answer += [(time, message) for message in engine.close(time + 0.5)]
     panics = [message for _, message in answer if message[0] == midi.CONTROL]

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Sequence
+from time import perf_counter
 from typing import Any
 
 from sideman.evaluate.bench.script import summary
@@ -32,7 +33,7 @@ class _Timekeeper(loop.Companion):
     def saw(self, messages: Sequence[midi.Message], now: float, from_player: bool) -> None:
         engine = self._engine
         if not from_player and any(each[0] == midi.NOTE_ON for each in messages):
-            self.lateness.append(engine.lead.lateness)
+            self.lateness.append(engine.lead.lateness + perf_counter() - now)
             onset = engine.lead.line.latest.onset if engine.lead.line.latest else -1
             self.entries += bool(engine.trader and engine.trader.turn(onset)[0] == onset)
 

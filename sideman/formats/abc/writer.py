@@ -56,7 +56,8 @@ def length_text(ticks: int, in_triplet: bool) -> str:
 
 def _bar(glyphs: list[Glyph], sharps: int, meter: Meter, position: int) -> str:
     signature, altered, text = altered_by(sharps), set(), ""
-    for triplet, run in groupby(glyphs, key=lambda glyph: glyph.triplet):
+    # abc2midi warns of a tuplet whose notes differ in length.
+    for (triplet, _), run in groupby(glyphs, key=lambda glyph: (glyph.triplet, glyph.ticks)):
         group = list(run)
         for number, (ticks, pitch, tied, change, _) in enumerate(group):
             text += " " * (position % meter.beat == 0)  # a space breaks the beam
