@@ -9,6 +9,7 @@ from sideman.cli.learning import Data, progress_bar
 from sideman.cli.options import Device, Json, Split, split_named
 from sideman.cli.tables import show
 from sideman.errors import SidemanError, needs_extra
+from sideman.music.styles import SHIPPED_STYLES
 
 app = Typer(help="Run the studies behind the figures in the docs.", no_args_is_help=True)
 Folder = Annotated[Path, Option("-o", "--output", help="The folder for runs and results.")]
@@ -72,8 +73,10 @@ def styles(
     for dataset in map(load_dataset, data or _CORPORA):
         if not dataset.corpus:
             raise SidemanError(f"{dataset.name} is not the corpus of a shipped style")
-        style = dataset.corpus.style
-        results[style] = study_style(load_soloist(style), Exam(dataset, split_named(split)), jams)
+        exam = Exam(dataset, split_named(split))
+        for soloist in map(load_soloist, SHIPPED_STYLES):
+            if soloist.manifest.style == dataset.corpus.style:
+                results[soloist.name] = study_style(soloist, exam, jams)
     show(for_json(results), as_json)
 
 

@@ -23,6 +23,7 @@ class _Page:
         self.context: int = session.inputs[names[0]].shape[1]
         self.scores = session.zeros("logits", self.context)
         self._calls: dict[int, Call] = {}
+        self.read((0,))  # so that CUDA records its graph now, and not in mid-song
 
     def shared(self, tokens: Tokens) -> int:
         count = min(len(tokens), len(self.tokens))
