@@ -1,5 +1,7 @@
 """The command line. Each command imports its part only when it runs, so that start-up is quick."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -24,6 +26,7 @@ app.add_typer(studying.app, name="study")
 def main() -> None:
     # Playing multiplies only tiny matrices, and a pool of BLAS threads costs start-up time.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    atexit.register(gc.freeze)  # or the last collection walks every object, to no purpose
     if isinstance(sys.stdout, io.TextIOWrapper):  # a title may be in any script
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
