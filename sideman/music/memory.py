@@ -40,12 +40,12 @@ class _Played(NamedTuple):
 class Memory(NamedTuple):
     """A value that never changes. Each view is a string, a character an event, for `rfind` to search.
 
-    `played` and `onsets` are shared with later memories, which add to them beyond this one's `count`.
+    `played` and `onsets` are shared with later memories, which add to them beyond this one's `size`.
     """
 
     played: Sequence[_Played] = ()
     onsets: Sequence[int] = ()
-    count: int = 0
+    size: int = 0
     views: tuple[str, ...] = ("",) * len(_MOVABLE)
     matched: tuple[int, ...] = (0,) * len(_MOVABLE)
     echo: int = 0  # ticks
@@ -61,7 +61,7 @@ class Memory(NamedTuple):
         """One suggestion, or None, for each of HINTS."""
         now, played, onsets = self._onset(place), self.played, self.onsets
         hints: list[Hint | None] = []
-        first = self.count - len(self.views[0])
+        first = self.size - len(self.views[0])
         for view, matched, movable in zip(self.views, self.matched, _MOVABLE, strict=True):
             # A match can only be one longer than it was an event ago.
             length = min(matched + 1, LONGEST_MATCH, len(view))
@@ -78,7 +78,7 @@ class Memory(NamedTuple):
         bar = place.meter.ticks
         for distance in (self.echo, 4 * bar, 8 * bar):
             then = now - distance
-            index = bisect_right(onsets, then, first, self.count) - 1
+            index = bisect_right(onsets, then, first, self.size) - 1
             if index >= first and (left := onsets[index] + played[index].duration - then) > 0:
                 pitch, duration, chord, _ = played[index]
                 hints.append(Hint(pitch, left, 1 + (left == duration), distance, chord, 0))
@@ -98,13 +98,11 @@ class Memory(NamedTuple):
         ending = min(end_position, LONGEST) << 8
         codes = (ending + pitch, ending + interval, ending + rest, pitch, interval)
         exact, keep = hints[EXACT], 1 - SPAN
-        played, onsets, count = self.played, self.onsets, self.count
+        played, onsets, size = self.played, self.onsets, self.size
         if not (
-            isinstance(played, list)
-            and isinstance(onsets, list)
-            and len(played) == count < 2 * SPAN
+            isinstance(played, list) and isinstance(onsets, list) and len(played) == size < 2 * SPAN
         ):
-            kept = slice(max(count + keep, 0), count)
+            kept = slice(max(size + keep, 0), size)
             played, onsets = list(played[kept]), list(onsets[kept])
         played.append(_Played(pitch, duration, chord, self.last_pitch))
         onsets.append(onset)

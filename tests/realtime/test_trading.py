@@ -63,7 +63,7 @@ def test_the_call_is_taken_in_on_the_grid_before_the_answer():
     engine = engine_for(clock="internal", chart=read_chart(CHART), trading=Trading(2, split=0))
     perform(engine, played(notes), until=2 * BAR - 0.005)
     memory = engine.lead.line.plan.state.history.features.memory
-    remembered = memory.played[: memory.count]
+    remembered = memory.played[: memory.size]
     assert [(each.pitch, each.duration) for each in remembered if each.pitch != REST] == [
         (n.pitch, n.duration) for n in notes
     ]
