@@ -25,35 +25,36 @@ class _Stopwatch(Ports):
     been given its last key.
     """
 
-    def __init__(self, script: Script) -> None:
+    def __init__(self, script: Script, engine: Engine) -> None:
         super().__init__()
         self.times: list[tuple[float, float]] = []
         self.done = threading.Event()
         self._start, self._waiting = perf_counter() + 0.05, deque(script.messages)
-        self._chord_at: tuple[float, float] | None = None
+        self._line, self._period = engine.lead.line, script.period
+        self._chords: dict[int, tuple[float, float]] = {}  # by tick
 
     def receive(self) -> Iterator[tuple[midi.Message, float]]:
         now = perf_counter()
         while self._waiting and (came := self._waiting[0][0] + self._start) <= now:
-            message = self._waiting.popleft()[1]
-            if message[0] in (midi.CLOCK, midi.NOTE_ON):  # the next clock ends the beat's chance
-                self._chord_at = (came, perf_counter()) if message[0] == midi.NOTE_ON else None
+            time, message = self._waiting.popleft()
+            if message[0] == midi.NOTE_ON:
+                self._chords[round(time / self._period)] = came, perf_counter()
             yield message, came
         if not self._waiting:
             self.done.set()
 
     def send(self, messages: Iterable[midi.Message]) -> None:
-        now = perf_counter()
-        if self._chord_at and any(message[0] == midi.NOTE_ON for message in messages):
-            self.times.append((now - self._chord_at[0], now - self._chord_at[1]))
-            self._chord_at = None
+        now, latest = perf_counter(), self._line.latest
+        plays = any(message[0] == midi.NOTE_ON for message in messages)
+        if plays and latest and (chord := self._chords.pop(latest.onset, None)):
+            self.times.append((now - chord[0], now - chord[1]))
 
 
 def live_path(soloist: Soloist, seconds: float) -> dict[str, dict[str, float]]:
     beats = round(seconds * _TEMPO / 60)
-    ports = _Stopwatch(daw(unpredictable(beats, QUARTER, seed=0), beats * QUARTER, _TEMPO))
     desk = Desk({soloist.name: soloist}, {"swing": 0, "tension": 0})
     engine = Engine(desk, Setup(straight=True))
+    ports = _Stopwatch(daw(unpredictable(beats, QUARTER, seed=0), beats * QUARTER, _TEMPO), engine)
     loop.run(engine, ports, [Forethought(engine)], ports.done)
     return {
         "chord_known_to_note_sent_ms": summary([known for _, known in ports.times]),
