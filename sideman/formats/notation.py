@@ -12,6 +12,7 @@ from sideman.music.pitch import NATURALS
 from sideman.music.sheet import Change, LeadSheet
 
 FIFTHS = "FCGDAEB"
+SIGNATURES = range(-5, 7)  # in sharps; one for each major key
 _PLAIN = (96, 72, 48, 36, 24, 18, 12, 9, 6, 3)
 _IN_TRIPLET = (16, 12, 8, 6, 4, 2, 1)
 
@@ -31,19 +32,24 @@ class Spelling(NamedTuple):
 
 
 def signature_of(sheet: LeadSheet) -> int:
-    """The sharps, or the flats if negative, that leave the fewest accidentals."""
+    """The sharps, or the flats if negative: as they were written, or else as they fit."""
+    return _plainest_signature(sheet) if sheet.sharps is None else sheet.sharps
+
+
+def _plainest_signature(sheet: LeadSheet) -> int:
+    """The one that leaves the fewest accidentals; of equals, the nearest to what was written."""
     counts = Counter(note.pitch % 12 for note in sheet.notes)
     counts.update(tone for _, chord in sheet.changes if chord for tone in chord.pitch_classes)
 
     def fit(sharps: int) -> int:
         return sum(counts[(sharps + step) * 7 % 12] for step in range(-1, 6))
 
-    return max(sorted(range(-5, 7), key=abs), key=fit)
+    return max(sorted(SIGNATURES, key=lambda each: abs(each - (sheet.sharps or 0))), key=fit)
 
 
 def tonic_of(sheet: LeadSheet) -> int:
-    """The pitch class of the major key that has the sheet's signature."""
-    return signature_of(sheet) * 7 % 12
+    """The pitch class of the major key whose notes the sheet keeps to best."""
+    return _plainest_signature(sheet) * 7 % 12
 
 
 def altered_by(sharps: int) -> dict[str, int]:

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple
@@ -47,6 +47,7 @@ class LeadSheet:
     title: str = ""
     tempo: float | None = None  # quarter notes a minute
     pickup_bars: int = 0  # bars before the first bar of the form
+    sharps: int | None = field(default=None, compare=False)  # the key signature, if one was written
 
     @cached_property
     def bar_lines(self) -> list[int]:
@@ -85,4 +86,6 @@ class LeadSheet:
         start, end = self.bar_lines[first], self.bar_lines[first + len(meters)]
         changes = changes_of((at - start, chord) for at, chord in self.changes_in(start, end))
         notes = tuple(note._replace(onset=note.onset - start) for note in self.notes_in(start, end))
-        return LeadSheet(meters, changes, notes, self.title, self.tempo, self.pickup_bars - first)
+        return replace(
+            self, meters=meters, changes=changes, notes=notes, pickup_bars=self.pickup_bars - first
+        )

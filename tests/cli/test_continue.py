@@ -41,6 +41,15 @@ def test_trading_keeps_the_tunes_own_bars_and_all_its_chords(style, jig):
     assert traded.notes[0] == tune.notes[0] and traded.excerpt(3, 1).notes[0].onset == 0
 
 
+def test_the_written_key_holds_where_the_notes_leave_it_open(tmp_path):
+    (path := tmp_path / "a.abc").write_text(
+        'X:1\nM:4/4\nL:1/8\nK:Ador\n"Am"eAAB cBcd|"G"eged BGGB|'
+    )
+    tunes = [sideman.continue_tune(path, tmp_path / "b.abc", seed=seed) for seed in range(8)]
+    classes = [note.pitch % 12 for tune in tunes for note in tune.notes]
+    assert classes.count(6) > 2 * classes.count(5) and "K:G" in (tmp_path / "b.abc").read_text()
+
+
 def test_a_live_style_goes_on_over_the_same_chords(jig):
     longer = sideman.continue_tune(jig, bars=8, style="pop", tension=0).excerpt(9, 8)
     assert longer.changes == read_sheet(jig).excerpt(1, 8).changes

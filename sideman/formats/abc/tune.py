@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 from sideman.errors import SidemanError
@@ -9,6 +10,7 @@ from sideman.files import MEGABYTE
 from sideman.formats.abc import fields
 from sideman.formats.abc.voice import Voice
 from sideman.formats.bars import GRAINS, WrittenBar, assemble, too_many_bars
+from sideman.formats.notation import SIGNATURES
 from sideman.formats.repeats import unfold
 from sideman.music.meter import QUARTER
 from sideman.music.sheet import MOST_BARS, LeadSheet
@@ -60,13 +62,15 @@ def read_tune(lines: TuneText, repeats: bool = True) -> LeadSheet:
             raise SidemanError(f"line {number}: {error}") from None
     if not tune.in_body:
         raise SidemanError("no K: line, which must come before an ABC tune's music")
-    return assemble(tune.played_bars(repeats), tune.title, tune.tempo)
+    sheet = assemble(tune.played_bars(repeats), tune.title, tune.tempo)
+    return replace(sheet, sharps=tune.sharps if tune.sharps in SIGNATURES else None)
 
 
 class _Tune:
     def __init__(self) -> None:
         self.title = ""
         self.tempo: float | None = None
+        self.sharps = 0  # of the first key
         self.in_body = False
         self.voice = Voice(self.field)
         self._order = ""
@@ -99,6 +103,7 @@ class _Tune:
             voice.signature = fields.parse_key(value, voice.signature)
             short_bars = voice.meter is not None and voice.meter.ticks < 3 * QUARTER
             voice.unit = voice.unit or fields.WHOLE_NOTE // (16 if short_bars else 8)
+            self.sharps = self.sharps if self.in_body else sum(voice.signature.values())
             self.in_body = True
 
     def played_bars(self, repeats: bool) -> list[WrittenBar]:

@@ -5,6 +5,7 @@ from itertools import groupby
 
 from sideman.formats.abc.fields import ACCIDENTALS
 from sideman.formats.notation import (
+    SIGNATURES,
     Glyph,
     Spelling,
     altered_by,
@@ -17,9 +18,7 @@ from sideman.music.meter import EIGHTH, Meter
 from sideman.music.sheet import LeadSheet
 
 _KEYS = dict(
-    zip(
-        range(-5, 7), ("Db", "Ab", "Eb", "Bb", "F", "C", "G", "D", "A", "E", "B", "F#"), strict=True
-    )
+    zip(SIGNATURES, ("Db", "Ab", "Eb", "Bb", "F", "C", "G", "D", "A", "E", "B", "F#"), strict=True)
 )
 SIGNS = {alter: sign for sign, alter in ACCIDENTALS.items()}
 
