@@ -35,7 +35,6 @@ class Session:
         options = onnxruntime.SessionOptions()
         options.log_severity_level = _FATAL_ONLY
         options.intra_op_num_threads, options.inter_op_num_threads = threads, 1
-        options.enable_cpu_mem_arena = False  # it costs time and memory, where tensors are so small
         options.add_session_config_entry("session.force_spinning_stop", "1")  # between runs
         # A graph may name other files for its weights. Here they can never be found.
         options.add_session_config_entry(
