@@ -27,7 +27,9 @@ def test_a_shipped_bundle_gives_back_a_network_that_agrees_with_it(style):
 
 
 def test_the_papers_networks_export_and_play(tmp_path):
-    assert "within" in export(untrained(TwinShape(flags="CNIB")), tmp_path)
+    run, weights = checkpoint = untrained(TwinShape(flags="CNIB"))
+    assert "within" in export(checkpoint, tmp_path)
+    assert check_parity(build(run.recipe.network, weights), soloist(tmp_path)) < 1e-4
     assert len({each.midi for each in sideman.takes("C | F", 3, model=tmp_path)}) == 3
     sheet = sideman.solo("C | F", model=tmp_path, tension=0, choruses=4, seed=0).sheet
     assert sheet.notes and all(sheet.chord_at(note.onset).has(note.pitch) for note in sheet.notes)
