@@ -2,6 +2,7 @@ import os
 from pathlib import Path
 
 import pytest
+from helpers import made_up_tunes
 from hypothesis import settings
 
 from sideman.evaluate.bench.rig import private_jack
@@ -28,6 +29,12 @@ def jack():
         if server is None:
             pytest.skip("needs jackd (Debian's jackd2)")
         yield server
+
+
+@pytest.fixture(scope="module")
+def book(tmp_path_factory):
+    (path := tmp_path_factory.mktemp("tunes") / "book.abc").write_text(made_up_tunes())
+    return path
 
 
 @pytest.fixture(scope="session")

@@ -68,7 +68,7 @@ def continue_tune(
 def _lengthened(tune: LeadSheet, bars: int) -> LeadSheet:
     """With empty bars after it, over which its chords go round again."""
     meters, chords, tick = list(tune.meters), list(tune.changes), tune.length
-    form = range(min(max(tune.pickup_bars, 0), len(meters) - 1), len(meters))
+    form = range(tune.form_start, len(meters))
     for bar in islice(cycle(form), bars):
         start, end = tune.bar_lines[bar : bar + 2]
         chords += [

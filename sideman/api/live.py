@@ -4,6 +4,7 @@ import threading
 import webbrowser
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
+from functools import partial
 from pathlib import Path
 from typing import Unpack, get_args
 
@@ -159,17 +160,12 @@ def _perform(
             Upkeep(engine, ports, settings),
         )
 
-        def accompany(messages: Sequence[midi.Message], now: float) -> None:
+        def accompany(part: str, messages: Sequence[midi.Message], now: float) -> None:
             ports.send(messages if is_demo else ())  # a DAW has a band of its own
             if bridge:
-                bridge.show("band", messages, now)
+                bridge.show(part, messages, now)
 
-        def call(messages: Sequence[midi.Message], now: float) -> None:
-            ports.send(messages)
-            if bridge:
-                bridge.show("player", messages, now)
-
-        band = Band(engine, accompany, playing=is_demo)
+        band = Band(engine, partial(accompany, "band"), playing=is_demo)
         bridge = process and Bridge(process, engine, ports, recorder, upkeep, band)
         status = StatusLine(engine, _greeting(engine, ports, bridge.address if bridge else ""))
         companions = [
@@ -177,7 +173,11 @@ def _perform(
             recorder,
             upkeep,
             band,
-            *([Caller(engine, engine.trader, call)] if is_demo and engine.trader else []),
+            *(
+                [Caller(engine, engine.trader, partial(accompany, "player"))]
+                if is_demo and engine.trader
+                else []
+            ),
             Forethought(engine),
             *([bridge] if bridge else []),
         ]

@@ -69,12 +69,12 @@ def styles(
         from sideman.evaluate.study.styles import study_style
         from sideman.soloist.families import load_soloist
 
-    results = {}
+    results, soloists = {}, [*map(load_soloist, SHIPPED_STYLES)]
     for dataset in map(load_dataset, data or _CORPORA):
         if not dataset.corpus:
             raise SidemanError(f"{dataset.name} is not the corpus of a shipped style")
         exam = Exam(dataset, split_named(split))
-        for soloist in map(load_soloist, SHIPPED_STYLES):
+        for soloist in soloists:
             if soloist.manifest.style == dataset.corpus.style:
                 results[soloist.name] = study_style(soloist, exam, jams)
     show(for_json(results), as_json)

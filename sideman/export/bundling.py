@@ -14,7 +14,6 @@ from sideman.export.gpt_graph import gpt_model
 from sideman.export.parity import EVENTS, check_decoder, check_parity
 from sideman.export.steps import Graph, graphs_of
 from sideman.files import read_toml
-from sideman.formats.abc.words import Lexicon
 from sideman.models.checkpoint import BEST, Checkpoint, Run, load_checkpoint
 from sideman.models.families import build
 from sideman.models.gpt import GptModel
@@ -46,13 +45,10 @@ def export(checkpoint: Checkpoint, folder: Path, precision: str | None = None) -
     )
     if isinstance(network, GptModel):
         graphs = {"decoder": _serialise(gpt_model(network, precision, _OPSET))}
-        lexicon, kinds = Lexicon(network.shape.tokens), {"decoder": precision}
+        verdict = check_decoder(network, graphs["decoder"], precision)
         if len(graphs["decoder"]) > LARGE:
             graphs[GPU_DECODER] = _serialise(gpt_model(network, "fp16", _OPSET))
-            kinds[GPU_DECODER] = "fp16"
-        verdict = "; ".join(
-            check_decoder(network, lexicon, graphs[name], kind) for name, kind in kinds.items()
-        )
+            verdict += f"; {check_decoder(network, graphs[GPU_DECODER], 'fp16')}"
     elif precision != "fp32":
         raise SidemanError(f"only GPT-2 can be exported as {precision}")
     else:

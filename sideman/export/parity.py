@@ -58,10 +58,11 @@ def check_parity(network: Recurrent, soloist: RecurrentSoloist) -> float:
     return _within(worst, TOLERANCE, f"over {EVENTS} events")
 
 
-def check_decoder(network: GptModel, lexicon: Lexicon, graph: bytes, precision: str) -> str:
+def check_decoder(network: GptModel, graph: bytes, precision: str) -> str:
     """A full page, read into the cache in runs of several sizes, against one pass in PyTorch."""
     words = chain(header(COMMON_TIME), *bars_of_words(trial_steps(), 0))
-    tokens, decoder = lexicon.encode(words)[: network.shape.context], Decoder(graph, "cpu", None)
+    tokens = Lexicon(network.shape.tokens).encode(words)[: network.shape.context]
+    decoder = Decoder(graph, "cpu", None)
     for end in (*range(1, 6), 8, len(tokens) - 1):
         decoder.scores(tokens[:end])
     with torch.no_grad():

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import torch
 from torch import Tensor, nn
@@ -54,10 +54,10 @@ class GptModel(nn.Module):
     @torch.no_grad()
     def take_pretrained(self, name: str) -> None:
         """Copy a pretrained network, less the tokens and positions that are never used here."""
-        from transformers import AutoTokenizer, GPT2Model
+        from transformers import GPT2Model
 
         with _loading(name):
-            tokeniser = AutoTokenizer.from_pretrained(name)
+            tokeniser = _tokeniser(name)
             weights = GPT2Model.from_pretrained(name, use_safetensors=True).state_dict()
         kept = [tokeniser.encode(token, add_special_tokens=False)[0] for token in self.shape.tokens]
         weights["wte.weight"] = weights["wte.weight"][kept]
@@ -69,7 +69,7 @@ def completed(shape: GptShape, context: int) -> GptShape:
     """The shape with its tokens, and with the sizes of the pretrained network if it names one."""
     values = shape.model_dump() | {"context": context, "tokens": every_word()}
     if name := shape.pretrained:
-        from transformers import AutoConfig, AutoTokenizer, GPT2Config
+        from transformers import AutoConfig, GPT2Config
 
         with _loading(name):
             config = AutoConfig.from_pretrained(name, trust_remote_code=False)
@@ -77,7 +77,7 @@ def completed(shape: GptShape, context: int) -> GptShape:
                 getattr(config, key) != getattr(GPT2Config(), key) for key in _USUAL
             ):
                 raise SidemanError(f"{name} is not a plain GPT-2")
-            tokeniser = AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+            tokeniser = _tokeniser(name)
         if context > config.n_positions:
             raise SidemanError(f"{name} reads {config.n_positions} tokens at most: lower `window`")
         texts = [*every_word(), *"".join(every_word())]
@@ -93,6 +93,12 @@ def completed(shape: GptShape, context: int) -> GptShape:
     if shape.width % shape.heads:
         raise SidemanError("the network's width must be a multiple of its heads")
     return shape
+
+
+def _tokeniser(name: str) -> Any:
+    from transformers import AutoTokenizer
+
+    return AutoTokenizer.from_pretrained(name, trust_remote_code=False)
 
 
 @contextmanager

@@ -58,6 +58,11 @@ class LeadSheet:
     def length(self) -> int:
         return self.bar_lines[-1]
 
+    @property
+    def form_start(self) -> int:
+        """The first bar after any pickup. A sheet that is all pickup gives its last."""
+        return min(max(self.pickup_bars, 0), len(self.meters) - 1)
+
     def bar_at(self, tick: int) -> int:
         return min(bisect_right(self.bar_lines, tick), len(self.meters)) - 1
 

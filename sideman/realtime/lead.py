@@ -14,7 +14,7 @@ from sideman.realtime.trader import Trader
 from sideman.realtime.voice import Voice
 from sideman.soloist.controls import Controls
 from sideman.soloist.line import Line
-from sideman.soloist.soloist import Plan, Question
+from sideman.soloist.soloist import Question
 
 _TOO_LATE = 0.06  # seconds; a note later than this is left out
 _LOST = 1.0  # and this far behind, the line skips to the present
@@ -89,9 +89,9 @@ class Lead:
     def consider(self, tick: int, harmonies: Sequence[Harmony]) -> None:
         self.line.consider(tick, self._timeline.place(tick), harmonies, self._controls())
 
-    def question(self, plan: Plan) -> Question:
+    def question(self) -> Question:
         """What will be asked for the next event, unless a chord or control changes first."""
-        return Question(plan, self._listener.changes.at(self.line.tick), self._controls())
+        return self.line.question(self._listener.changes.at(self.line.tick), self._controls())
 
     def _wait(self, place: Place) -> float:
         return self._listener.wait(self.line.tick, place, hurried=self._timeline.latency > 0)

@@ -32,4 +32,4 @@ def _questions(engine: Engine) -> Iterator[tuple[Line, Question]]:
             raise SidemanError(engine.notices[0])
         if line.plan and line.plan is not planned:
             planned = line.plan
-            yield line, engine.lead.question(planned)
+            yield line, engine.lead.question()

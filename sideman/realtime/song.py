@@ -19,7 +19,7 @@ class Expected(NamedTuple):
 
 def form_of(sheet: LeadSheet) -> LeadSheet:
     """A sheet's bars and chords without its pickup, ready to be looped."""
-    form = sheet.excerpt(min(max(sheet.pickup_bars, 0), len(sheet.meters) - 1), len(sheet.meters))
+    form = sheet.excerpt(sheet.form_start, len(sheet.meters))
     if not form.changes:
         raise SidemanError("the chart has no chords")
     return replace(form, notes=(), pickup_bars=0)

@@ -90,6 +90,11 @@ class Line:
         if plan:
             self._ask(plan, [*map(_without_basses, harmonies)], controls)
 
+    def question(self, harmony: Harmony, controls: Controls) -> Question:
+        """What `choose` would ask, for `answer_all`."""
+        assert self.plan is not None
+        return Question(self.plan, _without_basses(harmony), controls)
+
     def choose(self, harmony: Harmony, controls: Controls) -> Event:
         """Fix the next event, and move on past it."""
         assert self.plan is not None
@@ -177,10 +182,12 @@ class Line:
             if shift:
                 low, high = max(controls.low - shift, LOWEST), min(controls.high - shift, HIGHEST)
                 controls = controls._replace(low=low, high=high)
-            questions.append(Question(plan, _without_basses(harmony), controls))
+            questions.append(Question(plan, harmony, controls))
         events = asked[0][0].soloist.choose_all(questions)
-        for at, (line, (plan, _, controls)) in enumerate(asked):
+        for (line, (plan, harmony, controls)), event, shift in zip(
+            asked, events, shifts, strict=True
+        ):
             if plan is not line._answered:
                 line._answered, line._answers = plan, {}
-            line._answers[questions[at].harmony, controls] = _moved(events[at], shifts[at])
+            line._answers[harmony, controls] = _moved(event, shift)
             line.asked += 1

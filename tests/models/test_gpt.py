@@ -19,12 +19,6 @@ from sideman.soloist.bundle import load_bundle
 
 
 @pytest.fixture(scope="module")
-def book(tmp_path_factory):
-    (path := tmp_path_factory.mktemp("tunes") / "book.abc").write_text(made_up_tunes())
-    return path
-
-
-@pytest.fixture(scope="module")
 def pretrained(tmp_path_factory):
     folder, learner = tmp_path_factory.mktemp("gpt2"), ByteLevelBPETokenizer()
     learner.train_from_iterator([made_up_tunes(), '( "A ( "B ^f _B =c'], 400, show_progress=False)

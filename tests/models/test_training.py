@@ -3,7 +3,7 @@ import sys
 
 import pytest
 import torch
-from helpers import made_up_tunes, refusal, run
+from helpers import refusal, run
 
 import sideman
 from sideman import SidemanError
@@ -15,12 +15,6 @@ from sideman.models.train import train
 from sideman.models.twin import TwinModel
 
 TINY = Recipe(network=LiveShape(width=16), events=12_288, check_every=2048, window=32, batch=8)
-
-
-@pytest.fixture(scope="module")
-def book(tmp_path_factory):
-    (path := tmp_path_factory.mktemp("tunes") / "book.abc").write_text(made_up_tunes())
-    return path
 
 
 @pytest.fixture(scope="module")

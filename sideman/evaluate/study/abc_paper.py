@@ -7,7 +7,7 @@ import shutil
 from collections.abc import Sequence
 from itertools import chain, cycle, islice
 from pathlib import Path
-from statistics import fmean
+from statistics import fmean, mode
 
 import numpy as np
 
@@ -145,8 +145,8 @@ def _scores(samples: list[Sample], originals: list[Sample], tunes: list[LeadShee
 
 def _kinship(sheets: list[LeadSheet]) -> Row:
     """Of each first answer to its call. Other calls are those of tunes in the commonest meter."""
-    meters = [sheet.meters[0] for sheet in sheets]
-    alike = [sheet for sheet in sheets if sheet.meters[0] == max(meters, key=meters.count)]
+    commonest = mode(sheet.meters[0] for sheet in sheets)
+    alike = [sheet for sheet in sheets if sheet.meters[0] == commonest]
     return kinship(*([each.excerpt(first, TURN).notes for each in alike] for first in (0, TURN)))
 
 
