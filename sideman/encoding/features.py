@@ -259,7 +259,7 @@ class Outlook(NamedTuple):
     def core_tokens(self, style: int) -> list[int]:
         """A value for each of CORE_TOKENS."""
         history, place, hints = self
-        meter, bar, position, tempo = place
+        meter, bar, position, tempo, *_ = place
         bar_ticks = meter.ticks
         last_pitch = history.memory.last_pitch
         above_centre = round(last_pitch - history.centre) if history.events else 0

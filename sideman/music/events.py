@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from sideman.music.chord import Chord
+from sideman.music.chord_grid import ChordGrid
 from sideman.music.meter import WHOLE, Meter
 from sideman.music.pitch import HIGHEST, LOWEST
 from sideman.music.sheet import LeadSheet
@@ -27,6 +28,8 @@ class Place(NamedTuple):
     bar: int  # 0 is the first bar of the form
     position: int  # ticks into the bar
     tempo: float | None
+    grid: ChordGrid | None = None  # the form's chords, if they are known
+    bars_left: int | None = None  # in the solo, after this one, if its end is known
 
 
 class Harmony(NamedTuple):
@@ -48,7 +51,9 @@ class Step(NamedTuple):
 def place_in(sheet: LeadSheet, tick: int, tempo: float | None) -> Place:
     bar = sheet.bar_at(tick)
     position = tick - sheet.bar_lines[bar]
-    return Place(sheet.meters[bar], bar - sheet.pickup_bars, position, tempo)
+    bars_left = len(sheet.meters) - 1 - bar
+    number = bar - sheet.pickup_bars
+    return Place(sheet.meters[bar], number, position, tempo, sheet.chord_grid, bars_left)
 
 
 def harmony_in(sheet: LeadSheet, tick: int) -> Harmony:

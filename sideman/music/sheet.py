@@ -9,6 +9,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from sideman.music.chord import Chord
+from sideman.music.chord_grid import ChordGrid
 from sideman.music.meter import Meter
 
 MOST_BARS = 10_000
@@ -65,6 +66,14 @@ class LeadSheet:
     def bar_lines(self) -> list[int]:
         """The start of each bar, then the end of the last."""
         return list(accumulate((meter.ticks for meter in self.meters), initial=0))
+
+    @cached_property
+    def chord_grid(self) -> ChordGrid:
+        """Of the form, without any pickup."""
+        bars = list(zip(self.bar_lines, self.meters, strict=False))[self.form_start :]
+        return ChordGrid(
+            (self.chord_at(start), self.chord_at(start + meter.ticks // 2)) for start, meter in bars
+        )
 
     @property
     def length(self) -> int:

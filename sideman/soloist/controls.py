@@ -97,3 +97,5 @@ class Controls(NamedTuple):
     high: int = HIGHEST
     mute: bool = False
     keep: bool = False
+    intensity: float | None = None  # None is `auto`, which the engine turns into a number
+    scale: int = 0  # the mask of the pitch classes to keep to; 0 leaves it free

@@ -14,6 +14,7 @@ from sideman.errors import SidemanError
 from sideman.music.chord import Chord
 from sideman.music.events import REST, Event, Harmony, Place, Step
 from sideman.music.meter import COMMON_TIME, QUARTER, USUAL_TEMPO
+from sideman.music.sheet import Change
 from sideman.music.symbols import parse_chord
 from sideman.soloist.bundle import Bundle, Sampling
 from sideman.soloist.controls import Controls
@@ -45,6 +46,7 @@ class Family(NamedTuple):
     lanes: int = 1  # how many melodies it pays to work on side by side
     writes_chords: bool = False  # it can `harmonise`
     scores_events: bool = False  # it can give `event_logits`
+    plans_phrases: bool = False  # it has learnt intensity, and it can `look_ahead`
 
 
 class State(NamedTuple):
@@ -71,6 +73,14 @@ class Question(NamedTuple):
     plan: Plan
     harmony: Harmony
     controls: Controls
+
+
+class Stretch(NamedTuple):
+    """The bars that a soloist looks ahead over. Its ticks count from the next event's onset."""
+
+    length: int  # it has one meter throughout
+    changes: tuple[Change, ...]  # the first is at 0, and the last may lie beyond the end
+    is_foreseen: bool  # whether each question will name the coming chord
 
 
 class Logits(NamedTuple):
@@ -146,6 +156,14 @@ class Soloist(ABC):
 
         The same question always gets the same answer, since its random numbers come from its state.
         """
+
+    def look_ahead(self, plan: Plan, stretch: Stretch, controls: Controls) -> Plan:
+        """The same plan, with the random numbers that play the stretch best.
+
+        Nothing else is kept, so other chords than those expected get as right a note as ever.
+        Another thread may call this while the soloist goes on choosing notes.
+        """
+        return plan
 
     def harmonise(self, plan: Plan, controls: Controls) -> Chord | None:
         """A chord of the model's own for the next event, if its family `writes_chords`."""

@@ -76,7 +76,7 @@ class PerformanceLog(Companion):
 
     def _reach(self, tick: int, now: float) -> None:
         self._tick = tick
-        meter, _, position, _ = self._view.place(tick)
+        meter, _, position, *_ = self._view.place(tick)
         if not position % meter.beat:
             bar = self._view.bars_before(tick)
             self.beats.append(LoggedBeat(now, bar + 1, position // meter.beat + 1))

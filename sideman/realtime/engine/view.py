@@ -64,7 +64,7 @@ class EngineView:
     def status(self, now: float) -> Status:
         timeline, transport = self._timeline, self._timeline.transport
         tick = self.tick_at(now)
-        meter, bar, position, _ = timeline.song.place(tick)
+        meter, bar, position, *_ = timeline.song.place(tick)
         chord, coming, _ = self.harmony_at(tick) if self.running else self._harmony_while_stopped()
         arranger, song, cue = self._arranger, timeline.song, self._conductor.last_cue
         its_turn = arranger.turn(tick).start <= tick

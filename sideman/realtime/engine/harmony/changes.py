@@ -163,7 +163,7 @@ class Changes:
 
     def _beat_meant(self, tick: int) -> int:
         """A chord an eighth before a beat is meant for it, unless it is an eighth after a strong one."""
-        meter, _, position, _ = self._song.place(tick)
+        meter, _, position, *_ = self._song.place(tick)
         into = position % meter.beat
         if not into or into < meter.beat - EIGHTH:
             return tick - into

@@ -53,7 +53,7 @@ class Listener:
         if now - self.last_heard > BURST:
             self._elapsed, self.last_heard = self.elapsed_ticks(now), now
             tick = self._timeline.heard_tick(now)
-            meter, _, position, _ = self._timeline.song.place(math.floor(tick))
+            meter, _, position, *_ = self._timeline.song.place(math.floor(tick))
             self._place = meter, (position + tick % 1 if self._timeline.transport.running else 0)
         self.follower.hear_key(event, now, self._elapsed, *self._place)
 
@@ -123,7 +123,7 @@ class Listener:
         return round(played - position) + meant
 
     def _learn_timing(self, attack: Attack, tick: int, is_chord: bool) -> None:
-        meter, _, position, _ = self._timeline.song.place(tick)
+        meter, _, position, *_ = self._timeline.song.place(tick)
         if position % meter.beat:
             return
         beat = self._timeline.arrival(tick)

@@ -44,7 +44,7 @@ class Call:
         press = event if isinstance(event, Press) else event.press
         velocity = press.velocity if event is press else 0
         tick = self._timeline.heard_tick(now)
-        meter, _, position, _ = self._timeline.song.place(math.floor(tick))
+        meter, _, position, *_ = self._timeline.song.place(math.floor(tick))
         message = midi.NOTE_ON, press.pitch, velocity
         tempo = self._timeline.transport.tempo
         played = Played(message, now, tick, meter, position + tick % 1, tempo)

@@ -75,7 +75,7 @@ class Song:
 
     def round_up(self, tick: int, step: int) -> int:
         """The first tick from `tick` on that is a bar line, or whole steps after one."""
-        meter, _, position, _ = self.place(tick)
+        meter, _, position, *_ = self.place(tick)
         return tick + min(-position % step, meter.ticks - position)
 
     def next_bar_line(self, tick: int) -> int:
