@@ -29,7 +29,12 @@ ROWS = "rows"  # the name of a graph's one free dimension
 NO_CUDA_GRAPH = -1  # the runtime's id for a run that is not to be recorded
 _FATAL_ONLY = 4  # errors reach us as exceptions; the log would only repeat them
 _COMPLAINTS = ("Failed to load", "EP Error")  # how its printed lines begin
-_TYPES = {"tensor(float)": np.float32, "tensor(float16)": np.float16, "tensor(int64)": np.int64}
+_TYPES = {
+    "tensor(float)": np.float32,
+    "tensor(float16)": np.float16,
+    "tensor(int32)": np.int32,
+    "tensor(int64)": np.int64,
+}
 _LARGEST_TENSOR = 1 << 24  # elements of an input or output
 
 
