@@ -3,4 +3,4 @@
 from typing import Literal
 
 Processor = Literal["cpu", "cuda"]
-Device = Literal["auto", "cpu", "cuda"]  # as a user asks for one
+Device = Literal["auto", "cpu", "gpu", "cuda"]  # as a user asks for one

@@ -68,12 +68,12 @@ def load_soloist(source: str | Path | Bundle, device: Device = "auto") -> Solois
     """
     bundle = source if isinstance(source, Bundle) else load_bundle(source)
     on_cpu = _soloist_on("cpu", bundle)
-    if device == "cuda":
+    if device in ("gpu", "cuda"):
         try:
             return _checked_on_gpu(bundle, on_cpu)
         except SidemanError as error:
             raise SidemanError(
-                f"--device cuda: no working CUDA GPU ({error}). It needs an NVIDIA card, its "
+                f"--device {device}: no working CUDA GPU ({error}). It needs an NVIDIA card, its "
                 "driver and Sideman's `cuda` extra; or use --device cpu"
             ) from error
     is_large = any(len(graph) > LARGE for graph in bundle.graphs.values())
