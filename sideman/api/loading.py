@@ -9,7 +9,7 @@ from sideman.music.pitch import parse_range
 from sideman.music.styles import SHIPPED_STYLES
 from sideman.realtime.engine.arrangement.set_list import Tune
 from sideman.realtime.engine.controls import ControlState
-from sideman.soloist.controls import CONTROLS, Value
+from sideman.soloist.controls import CONTROLS, Controls, Value, checked_values
 from sideman.soloist.families import load_soloist
 
 _SEEDS = 1_000_000  # few enough to be read off a screen and typed again
@@ -47,14 +47,22 @@ def controls_for(
     else:
         styles = () if model else (str(given.get("style", SHIPPED_STYLES[0])),)
     soloists |= {style: load_soloist(style, device) for style in styles}
-    return ControlState(soloists, {**(saved or {}), **given})
+    controls = ControlState(soloists, saved or {})
+    for name, value in given.items():
+        controls.set(name, value)
+    return controls
 
 
 def _control_values(options: SoloOptions) -> dict[str, Value]:
     values: dict[str, Value] = {}
     for name in flags_of(SoloOptions).keys() & CONTROLS.keys():
-        if (value := options.get(name)) is not None:
-            values[name] = str(value) if name == "style" else CONTROLS[name].checked(value)
+        if (value := options.get(name)) is None:
+            continue
+        if name == "key":  # `--key F` is F major, whatever mode was saved
+            values.setdefault("mode", Controls().mode)
+        if name == "intensity":
+            value = _number_if_any(value)
+        values |= {name: str(value)} if name == "style" else checked_values(name, value)
     if text := options.get("range"):
         low, high = parse_range(text)
         if low > high:
@@ -63,3 +71,11 @@ def _control_values(options: SoloOptions) -> dict[str, Value]:
     if options.get("feel") == "straight":
         values["swing"] = 0
     return values
+
+
+def _number_if_any(value: object) -> object:
+    """A flag that may be `auto` comes as text."""
+    try:
+        return float(value) if isinstance(value, str) else value
+    except ValueError:
+        return value

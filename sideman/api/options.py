@@ -44,6 +44,8 @@ class SoloOptions(TypedDict, total=False):
     temperature: Annotated[float | None, _dial("temperature")]
     density: Annotated[float | None, _dial("density")]
     tension: Annotated[float | None, _dial("tension")]
+    intensity: Annotated[float | str | None, Flag(f"{CONTROLS['intensity'].help}.", "0..1|auto")]
+    key: Annotated[str | None, Flag("Keep to a key, mode or scale, such as 'F# dorian'.", "KEY")]
     swing: Annotated[float | None, _dial("swing")]
     range: Annotated[str | None, Flag("Such as C4-C6, or 60-84.", "LOW-HIGH")]
     feel: Annotated[Feel | None, _choice(get_args(Feel), "Straight is on the grid.")]
@@ -65,6 +67,12 @@ class SongOptions(SoloOptions, total=False):
         str | None, Flag("The choruses, such as 'head, solo x3, trade 4, head'.", "CHORUSES")
     ]
     songbook: Annotated[str | Path | None, Flag("A songbook other than your usual one.", "DIR")]
+
+
+class ClipOptions(SongOptions, total=False):
+    """For a solo that is written to a file."""
+
+    loop: Annotated[bool | None, Flag("Join the end to the start, with no ending.", kind=bool)]
 
 
 class JamOptions(SongOptions, total=False):

@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from sideman.api.loading import seed_of
-from sideman.api.options import JamOptions, ListeningOptions, SongOptions
+from sideman.api.options import ClipOptions, JamOptions, ListeningOptions, SongOptions
 from sideman.api.tunes import tunes_for
 from sideman.errors import SidemanError
 from sideman.formats import sheets
@@ -37,6 +37,10 @@ def song_setup(
         straight=options.get("feel") == "straight",
         seed=seed_of(options),
     )
+
+
+def clip_setup(chart: sheets.Chart, options: ClipOptions) -> Setup:
+    return replace(song_setup(chart, options), loop=bool(options.get("loop")))
 
 
 def jam_setup(chart: sheets.Chart | None, options: JamOptions) -> Setup:

@@ -3,12 +3,13 @@
 import inspect
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, TypeVar, get_args
 
 from typer import Option
 
 from sideman.api.options import Flag, flags_of
 from sideman.errors import SidemanError
+from sideman.soloist import devices
 
 Command = TypeVar("Command", bound=Callable[..., None])
 
@@ -16,7 +17,9 @@ FORMATS = "A .mid, .musicxml, .mxl, .abc or .png file."
 
 Meter = Annotated[str, Option(help="The meter, unless a chart names one.")]
 Force = Annotated[bool, Option("--force", help="Replace a file that Sideman could not make again.")]
-Device = Annotated[str, Option(metavar="auto|cpu|cuda", help="Where the model runs.")]
+Device = Annotated[
+    str, Option(metavar="|".join(get_args(devices.Device)), help="Where the model runs.")
+]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Split = Annotated[str, Option(metavar="test|validation", help="Which held-out tunes.")]
 Track = Annotated[str | None, Option(metavar="NAME", help="In a MIDI file, the track to read.")]

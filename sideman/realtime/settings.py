@@ -14,7 +14,7 @@ from sideman.music.styles import SHIPPED_STYLES
 from sideman.realtime.engine.midi_map import Binding
 from sideman.realtime.midi.ports import Side
 from sideman.schema import Record
-from sideman.soloist.controls import CONTROLS, Value, control_named
+from sideman.soloist.controls import CONTROLS, Value, checked_values, control_named
 
 SAVED = [name for name, control in CONTROLS.items() if control.kind in ("dial", "note", "choice")]
 _SUFFIX = ".toml"
@@ -85,9 +85,8 @@ def load_settings(path: Path) -> Settings:
 
 
 def _check_control(name: str, value: Value) -> None:
-    control = control_named(name)
-    if control.kind != "choice":
-        control.checked(value)
+    if name != "style":
+        checked_values(name, value)
     elif value not in SHIPPED_STYLES:
         raise SidemanError(f"unknown style {value!r}: choose from {', '.join(SHIPPED_STYLES)}")
 

@@ -4,10 +4,16 @@ from typing import Literal, NamedTuple
 
 from sideman.errors import SidemanError
 from sideman.music.midi import SWITCH_ON
-from sideman.music.pitch import HIGHEST, LOWEST
+from sideman.music.pitch import CLASS_NAMES, HIGHEST, LOWEST
+from sideman.music.scale import MODES, mode_named, parse_scale
+from sideman.music.transpose import named_key
 
 Value = float | str
 
+AUTO = "auto"
+HOOK_SLOTS = tuple(range(1, 9))
+
+_ALL_CLASSES = 0xFFF
 _KNOB_STEPS = 126  # from 1 to 127, so that 64, a knob's detent, is the middle
 
 
@@ -18,6 +24,7 @@ class Control(NamedTuple):
     help: str
     lowest: float = 0
     highest: float = 1
+    options: tuple[Value, ...] = ()  # of a choice; the styles are known only once they are loaded
 
     @property
     def is_pressed(self) -> bool:
@@ -26,9 +33,9 @@ class Control(NamedTuple):
 
     def checked(self, value: object) -> float:
         if not isinstance(value, int | float) or not self.lowest <= value <= self.highest:
-            raise SidemanError(
-                f"{self.name} must be from {self.lowest:g} to {self.highest:g}, not {value!r}"
-            )
+            span = f"from {self.lowest:g} to {self.highest:g}"
+            allowed = f"auto or {span}" if self.name == "intensity" else span
+            raise SidemanError(f"{self.name} must be {allowed}, not {value!r}")
         return float(value) if self.kind == "dial" else round(value)
 
     def from_cc(self, data: int) -> float:
@@ -59,12 +66,21 @@ CUES = (
     Control("previous", "button", 29, "Go back a tune in the set list"),
     Control("next", "button", 30, "Go on to the next tune in the set list"),
 )
+HOOK_BUTTONS = (
+    Control("store-hook", "button", 86, "Store the last phrase as the chosen hook"),
+    Control("play-hook", "button", 87, "Play the chosen hook over the present chords"),
+    Control("vary-hook", "button", 89, "Play a variation on the chosen hook"),
+)
 CONTROLS = {
     control.name: control
     for control in (
         Control("temperature", "dial", 102, "How adventurous each choice is", 0, 2),
         Control("density", "dial", 103, "How busy the line is; 0.5 is the style's own"),
         Control("tension", "dial", 104, "0 is chord tones only; 0.5 is the style's own"),
+        Control("intensity", "dial", 114, "How hard it plays; auto builds, or follows you"),
+        Control("auto-intensity", "button", 115, "Put the intensity back to auto"),
+        Control("key", "choice", 116, "The tonic to keep to", options=(AUTO, *CLASS_NAMES)),
+        Control("mode", "choice", 117, "The scale on that tonic", options=tuple(MODES)),
         Control("swing", "dial", 105, "0 is even eighths; 0.5 is as jazz players swing"),
         Control("low", "note", 106, "The lowest note", LOWEST, HIGHEST),
         Control("high", "note", 107, "The highest note", LOWEST, HIGHEST),
@@ -74,6 +90,8 @@ CONTROLS = {
         Control("panic", "button", 111, "End every note now, and forget the chord"),
         Control("tap", "button", 112, "Tap the beat, to count in or to put the tempo right"),
         Control("one", "button", 113, "This moment is the first beat of a bar"),
+        Control("hook", "choice", 85, "Which hook the hook buttons work on", options=HOOK_SLOTS),
+        *HOOK_BUTTONS,
         *CUES,
     )
 }
@@ -84,6 +102,25 @@ def control_named(name: str) -> Control:
     if name not in CONTROLS:
         raise SidemanError(f"unknown control {name!r}: choose from {', '.join(CONTROLS)}")
     return CONTROLS[name]
+
+
+def checked_values(name: str, value: object) -> dict[str, Value]:
+    """What setting a control sets. A key such as `F# dorian` sets the mode as well."""
+    control, text = control_named(name), str(value).strip()
+    if name in ("intensity", "key") and text.lower() == AUTO:
+        return {name: AUTO}
+    if name == "key":
+        scale, key = parse_scale(text), named_key(text)
+        tonic: dict[str, Value] = {name: CLASS_NAMES[scale.tonic]}
+        return tonic | {"mode": scale.mode} if key and key.mode else tonic
+    if not control.options:
+        return {name: control.checked(value)}
+    if name == "mode":
+        text = mode_named(text) or text
+    options = {str(option): option for option in control.options}
+    if text not in options:
+        raise SidemanError(f"unknown {name} {value!r}: choose from {', '.join(options)}")
+    return {name: options[text]}
 
 
 class Controls(NamedTuple):
@@ -99,3 +136,14 @@ class Controls(NamedTuple):
     keep: bool = False
     intensity: float | None = None  # None is `auto`, which the engine turns into a number
     scale: int = 0  # the mask of the pitch classes to keep to; 0 leaves it free
+    key: str = AUTO  # these two are as the player has set them; `scale` is what they come to
+    mode: str = "major"
+    hook: int = HOOK_SLOTS[0]
+
+    def playable(self, chord_tones: int) -> int:
+        """The mask of the pitch classes that may be played over a chord's, or over none if 0.
+
+        At tension 0 they are the chord's tones in the scale; if it has none there, the scale.
+        """
+        scale = self.scale or _ALL_CLASSES
+        return scale if self.tension else scale & chord_tones or scale

@@ -123,3 +123,21 @@ def test_it_plays_louder_and_busier_when_the_player_does():
         ]
         heard.append((np.mean(velocities), len(velocities)))
     assert (np.diff(heard, axis=0) > 0).all()
+
+
+def test_a_knob_takes_the_intensity_off_auto_and_a_button_puts_it_back():
+    engine = engine_for()
+    assert engine.view.values.intensity is None
+    perform(engine, [cc(0, "intensity", 0)])
+    assert engine.view.values.intensity == 0
+    perform(engine, [cc(1, "auto-intensity", 127)])
+    assert engine.view.values.intensity is None
+
+
+@pytest.mark.parametrize("name", [name for name, control in CONTROLS.items() if control.options])
+def test_a_knob_goes_through_a_choices_options_in_order(name):
+    engine, seen = engine_for(), []
+    for data in range(128):
+        engine.receive(cc(0, name, data)[1], 0)
+        seen.append(getattr(engine.view.values, name))
+    assert tuple(dict.fromkeys(seen)) == CONTROLS[name].options

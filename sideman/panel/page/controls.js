@@ -17,6 +17,7 @@ const noteName = (pitch) => NOTE_NAMES[pitch % 12] + (Math.floor(pitch / 12) - 1
 function homeOf({ name, kind, cue }) {
   if (name === "panic") return "panic-controls"; // away from Tap
   if (SET_CUES.includes(name)) return "set-controls";
+  if (name === "auto-intensity" || name.endsWith("-hook")) return "soloist-controls";
   if (cue || kind === "switch") return "cues";
   return kind === "button" ? "transport-controls" : "soloist-controls";
 }
@@ -36,7 +37,7 @@ function pressedButton({ name, help, cue }, id, set) {
 }
 
 function widgetFor(control) {
-  const { name, kind, help, lowest: min, highest: max } = control;
+  const { name, kind, help, options, lowest: min, highest: max } = control;
   const id = `control-${name}`;
   const label = labelOf(name);
   const set = (value) => send({ do: "set", name, value });
@@ -47,9 +48,9 @@ function widgetFor(control) {
   }
   if (kind === "choice") {
     const { element, show } = list({ id, label }, set);
-    return { element, show: () => show(plainOptions(state.model.styles), state.values[name]) };
+    return { element, show: () => show(plainOptions(options.length ? options.map(String) : state.model.styles), String(state.values[name])) };
   }
-  const scale = kind === "note" ? { step: 1, describe: noteName } : { step: 0.01, describe: (value) => value.toFixed(2) };
+  const scale = kind === "note" ? { step: 1, describe: noteName } : { step: 0.01, describe: (value) => value?.toFixed(2) ?? "auto" };
   const { element, show } = slider({ id, label, help, min, max, ...scale }, set);
   return { element, show: () => show(state.values[name]) };
 }
@@ -70,7 +71,7 @@ function grouped(members) {
 listen("controls", ({ controls }) => {
   if (widgets.length) return;
   widgets = controls.map((control) => ({ control, ...widgetFor(control) }));
-  const leads = ({ control }) => control.cue || control.kind === "choice";
+  const leads = ({ control }) => control.cue || control.name === "style";
   const ordered = [...widgets].sort((a, b) => leads(b) - leads(a));
   for (const home of HOMES) {
     byId(home).replaceChildren(...grouped(ordered.filter(({ control }) => homeOf(control) === home)));

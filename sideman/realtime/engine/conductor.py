@@ -42,6 +42,7 @@ class Conductor:
         self._timeline, self._arranger = stage.timeline, stage.arranger
         self._opening_cue: str | None = None  # that was given before the start
         self._next_tempo: float | None = None  # from the next tune's first bar
+        stage.controls.follow_tune(tune)
         self._cues = Cues(stage.arranger, stage.timeline.song)
         self._arranger.begin_tune(
             parse_arrangement(tune.arrangement if tune else ""), head_of(tune)
@@ -58,6 +59,7 @@ class Conductor:
         form, plan = chart and form_of(chart), parse_arrangement(chart.arrangement if chart else "")
         self.tune, self.last_cue, self._next_tempo = chart, None, None
         self.head_keeper.forget()
+        self._stage.controls.follow_tune(chart)
         self._performance.replace_chart(form, now)
         self._arranger.begin_tune(plan, head_of(chart))
 

@@ -9,7 +9,7 @@ from sideman.realtime.engine.parts.ensemble import Ensemble
 from sideman.realtime.engine.parts.part import Stage
 from sideman.realtime.engine.performance import Performance
 from sideman.realtime.engine.player_input import PlayerInput
-from sideman.soloist.controls import Value, control_named
+from sideman.soloist.controls import AUTO, CUES, Value, control_named
 
 
 class ControlInput:
@@ -67,5 +67,7 @@ class ControlInput:
             self._performance.note_quiet(now)  # this is no flourish
             event = transport.tap(now) if name == "tap" else transport.one(now)
             self._performance.follow_clock(event, now)
-        else:
+        elif name == "auto-intensity":
+            self._move("intensity", AUTO, now)
+        elif control_named(name) in CUES:
             self._conductor.take_cue(name, now)

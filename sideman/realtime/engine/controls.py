@@ -1,9 +1,13 @@
 """Which soloist is playing, and where each control stands."""
 
 from collections.abc import Mapping
+from typing import Any
 
 from sideman.errors import SidemanError
-from sideman.soloist.controls import Controls, Value, control_named
+from sideman.music.pitch import HIGHEST, LOWEST
+from sideman.music.scale import parse_scale, scale_to_keep_to
+from sideman.music.sheet import LeadSheet
+from sideman.soloist.controls import AUTO, Controls, Value, checked_values, control_named
 from sideman.soloist.soloist import Soloist
 
 
@@ -14,7 +18,8 @@ class ControlState:
         """The first soloist plays, unless `values` names a style."""
         self.soloists = soloists
         self.style = next(iter(soloists))
-        self.touched: dict[str, float] = {}
+        self.touched: dict[str, Any] = {}
+        self._tunes_scale = 0
         self.values: Controls = self.soloist.defaults
         for name, value in values.items():
             self.set(name, value)
@@ -28,12 +33,17 @@ class ControlState:
         return self.soloist.manifest.feel.offbeat(tempo, self.values.swing)
 
     def set(self, name: str, value: Value) -> None:
-        control = control_named(name)
-        if control.kind == "choice":
+        if name == "style":
             self._set_style(value)
-        elif control.kind != "button":
-            self.touched[name] = control.checked(value)
+        elif control_named(name).kind != "button":
+            self.touched |= checked_values(name, value)
             self._push_other_end(name)
+        self.values = self._with_defaults()
+
+    def follow_tune(self, tune: LeadSheet | None) -> None:
+        """Keep to the scale that a tune asks for, unless the player has set a key."""
+        scale = tune and scale_to_keep_to(tune)
+        self._tunes_scale = scale.tones if scale else 0
         self.values = self._with_defaults()
 
     def fall_back_to_cpu(self) -> bool:
@@ -51,11 +61,16 @@ class ControlState:
     def _push_other_end(self, moved: str) -> None:
         """An end of the range that is moved past the other takes it along, for good."""
         touched = self.touched
-        if "low" in touched and "high" in touched and touched["low"] > touched["high"]:
+        if touched.get("low", LOWEST) > touched.get("high", HIGHEST):
             touched["low"] = touched["high"] = touched[moved]
 
     def _with_defaults(self) -> Controls:
-        values = self.soloist.defaults._replace(**self.touched)  # type: ignore[arg-type]
+        numbers_and_names = {name: value for name, value in self.touched.items() if value != AUTO}
+        values = self.soloist.defaults._replace(**numbers_and_names)
+        if values.key == AUTO:
+            values = values._replace(scale=self._tunes_scale)
+        else:
+            values = values._replace(scale=parse_scale(f"{values.key} {values.mode}").tones)
         if values.low <= values.high:
             return values
         only_pitch = values.low if "low" in self.touched else values.high

@@ -78,8 +78,8 @@ class MidiMap:
         if control.kind == "button":
             return name, binding.is_program or self._is_a_press(binding, data)
         if control.kind == "choice":
-            styles = list(self._controls.soloists)
-            return name, styles[data * len(styles) // midi.DATA_VALUES]
+            options = self._options_of(control)
+            return name, options[data * len(options) // midi.DATA_VALUES]
         return name, control.from_cc(data)
 
     def feedback(self, name: str) -> midi.Message | None:
@@ -87,13 +87,19 @@ class MidiMap:
         control, binding = CONTROLS[name], self.bindings.get(name)
         if not binding or binding.is_program or control.kind == "button":
             return None
+        value = self._controls.style if name == "style" else getattr(self._controls.values, name)
+        if value is None:  # a knob has no place for auto
+            return None
         if control.kind == "choice":
-            styles = list(self._controls.soloists)
-            middle = styles.index(self._controls.style) + 0.5
-            data = int(middle * midi.DATA_VALUES / len(styles))
+            options = self._options_of(control)
+            middle = options.index(value) + 0.5
+            data = int(middle * midi.DATA_VALUES / len(options))
         else:
-            data = control.to_cc(getattr(self._controls.values, name))
+            data = control.to_cc(float(value))
         return midi.CONTROL | binding.channel - 1, binding.number, data
+
+    def _options_of(self, control: Control) -> tuple[Value, ...]:
+        return control.options or tuple(self._controls.soloists)
 
     def _is_a_press(self, binding: Binding, data: int) -> bool:
         """A half-damper pedal sends a sweep for one press. Some switches send only their top value."""

@@ -27,6 +27,7 @@ class Setup:
     latency: float = 0.0  # seconds by which to send notes early; negative is late
     seed: int = 0
     bars: int | None = None  # finish after this many
+    loop: bool = False  # those bars are a clip that joins its own start, in place of an ending
     sends_clock: bool = False
     role: Role = SOLO  # unless the chart has an arrangement
     melody_keys: MelodyKeys = field(default_factory=MelodyKeys)
