@@ -8,7 +8,7 @@ from sideman.corpus.catalogue import CORPORA, Corpus
 from sideman.corpus.fetch import fetch
 from sideman.corpus.own import read_own_tunes
 from sideman.corpus.source import Source
-from sideman.corpus.splits import Split, split_tunes
+from sideman.corpus.splits import Selection, Split, split_tunes
 from sideman.corpus.tunes import Skipped, Tune
 from sideman.errors import SidemanError
 from sideman.music.meter import Meter
@@ -27,8 +27,10 @@ class Dataset:
     def splits(self) -> dict[Split, list[Tune]]:
         return split_tunes(self.tunes)
 
-    def sheets(self, split: Split, meter: str | None = None) -> list[LeadSheet]:
+    def sheets(self, split: Selection, meter: str | None = None) -> list[LeadSheet]:
         """The split's lead sheets. With a meter, only those that keep to it throughout."""
+        if split == "both":
+            return self.sheets("validation", meter) + self.sheets("test", meter)
         sheets = [tune.sheet for tune in self.splits[split]]
         if not meter:
             return sheets

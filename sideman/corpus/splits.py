@@ -10,6 +10,7 @@ from sideman.corpus.tunes import Tune
 
 Split = Literal["train", "validation", "test"]
 SPLITS: tuple[Split, ...] = ("train", "validation", "test")
+Selection = Split | Literal["both"]  # `both` is validation and test together
 
 _HELD_OUT_DIGITS: dict[int, Split] = {0: "test", 1: "validation"}  # by the last digit of a hash
 _HASH_BYTES = 8
@@ -51,9 +52,13 @@ def _top_up_validation(splits: dict[Split, list[Tune]], total: int) -> None:
         splits["validation"].append(tune)
 
 
+def plain_title(title: str) -> str:
+    """The same for versions of a tune, such as `The Ash Grove` and `Ash Grove (2)`."""
+    return _IGNORED_IN_TITLES.sub("", title.casefold())
+
+
 def _title_hash(tune: Tune) -> int:
-    """Versions of a tune, such as `The Ash Grove` and `Ash Grove (2)`, have the same hash."""
-    title = _IGNORED_IN_TITLES.sub("", tune.sheet.title.casefold()) or tune.name
+    title = plain_title(tune.sheet.title) or tune.name
     data = title.encode(errors="surrogatepass")  # a file's name may not be valid Unicode
     return int.from_bytes(hashlib.sha256(data).digest()[:_HASH_BYTES])
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from sideman.corpus.dataset import Dataset
-from sideman.corpus.splits import Split
+from sideman.corpus.splits import Selection
 from sideman.errors import SidemanError
 from sideman.evaluate.baselines import paper_tokens
 from sideman.evaluate.copying import CopyFinder
@@ -30,14 +30,15 @@ _NO_LIKELIHOOD = {"pitch_nll": None, "duration_nll": None}
 class HeldOutEvaluation:
     """Likelihood is over whole tunes. The measures of generated music are over their first 64 bars."""
 
-    def __init__(self, data: Dataset, split: Split = "test", meter: str | None = "4/4") -> None:
+    def __init__(self, data: Dataset, split: Selection = "test", meter: str | None = "4/4") -> None:
         self.data = data
         self.sheets = data.sheets(split, meter)
         self.training = data.sheets("train", meter)
         self.originals = [_opening(sheet) for sheet in self.sheets if len(sheet.notes) > SEED_NOTES]
         if not self.originals:
             in_meter = f" in {meter}" if meter else ""
-            raise SidemanError(f"{data.name} has no {split} tunes{in_meter}")
+            kind = "held-out" if split == "both" else split
+            raise SidemanError(f"{data.name} has no {kind} tunes{in_meter}")
 
     @cached_property
     def copies(self) -> CopyFinder:
