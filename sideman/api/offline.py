@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Unpack
 
 from sideman.api.loading import controls_for
-from sideman.api.options import SongOptions
-from sideman.api.setups import planned_bars, song_setup
+from sideman.api.options import ClipOptions
+from sideman.api.setups import clip_setup, planned_bars
 from sideman.errors import SidemanError
 from sideman.files import write_output
 from sideman.formats import sheets
@@ -68,7 +68,7 @@ def solo(
     *,
     choruses: int | None = None,
     force: bool = False,
-    **options: Unpack[SongOptions],
+    **options: Unpack[ClipOptions],
 ) -> Solo:
     """Improvise over a chart: a file, a title in the songbook, or text such as `Dm7 G7 | Cmaj7`.
 
@@ -83,14 +83,14 @@ def solo(
 
 
 def takes(
-    chart: sheets.Chart, count: int, *, choruses: int | None = None, **options: Unpack[SongOptions]
+    chart: sheets.Chart, count: int, *, choruses: int | None = None, **options: Unpack[ClipOptions]
 ) -> list[Solo]:
     """So many solos over one chart, made side by side. Their seeds count up from `seed`."""
     if choruses is not None:
         if options.get("arrangement"):
             raise SidemanError("give --choruses or --arrangement, not both")
         options["arrangement"] = ""
-    setup = song_setup(chart, options)
+    setup = clip_setup(chart, options)
     assert setup.chart is not None
     _check_playable_alone(setup.chart)
     bars = planned_bars(setup) or (1 if choruses is None else choruses) * len(
@@ -102,7 +102,7 @@ def takes(
     if not 0 < count <= most:
         raise SidemanError(f"there can be 1 to {most:,} takes of {bars:,} bars, not {count}")
     setups = [replace(setup, bars=bars, seed=setup.seed + number) for number in range(count)]
-    controls = controls_for(options, kind=SongOptions, tunes=setup.set_list)
+    controls = controls_for(options, kind=ClipOptions, tunes=setup.set_list)
     played = zip(setups, render(controls, setups), strict=True)
     return [Solo(controls, its_setup, take) for its_setup, take in played]
 

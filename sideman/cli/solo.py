@@ -7,14 +7,14 @@ from typing import Annotated, Any
 from typer import Argument, Option, Typer
 
 import sideman
-from sideman.api.options import SongOptions
+from sideman.api.options import ClipOptions
 from sideman.cli.options import FORMATS, Force, with_options
 
 app = Typer()
 
 
 @app.command()
-@with_options(SongOptions)
+@with_options(ClipOptions)
 def solo(
     chart: Annotated[
         str, Argument(help="A file, a title in the songbook, or text such as 'Dm7 G7 | Cmaj7'.")

@@ -12,6 +12,7 @@ from sideman.music import midi
 from sideman.realtime.engine import commands
 from sideman.realtime.engine.agenda import NEVER, NOW, Appointment, Task, next_appointment
 from sideman.realtime.engine.arrangement.arranger import Arranger
+from sideman.realtime.engine.arrangement.ending import Length
 from sideman.realtime.engine.arrangement.manners import Manners
 from sideman.realtime.engine.arrangement.set_list import SetList
 from sideman.realtime.engine.conductor import Conductor
@@ -58,6 +59,13 @@ def _player_clock(setup: Setup, song: Song) -> PlayerClock | None:
     return PlayerClock(setup.tempo, setup.meters[0], song.chart, setup.latency, is_steady)
 
 
+def _length_of(setup: Setup) -> Length:
+    """Under any other clock the bars are a recording's, whose end must come as it would live."""
+    if setup.clock != "internal" or not setup.bars:
+        return Length.OPEN
+    return Length.LOOPED if setup.loop else Length.FIXED
+
+
 class Engine:
     """Call `receive` for each message, and `advance` whenever `deadline` has come."""
 
@@ -71,7 +79,7 @@ class Engine:
             setup.clock, setup.tempo, song.place(0).meter, _player_clock(setup, song)
         )
         self._timeline = timeline = Timeline(self._transport, song, setup.latency, setup.bars)
-        held_keys, arranger = HeldKeys(), Arranger(timeline, setup.role)
+        held_keys, arranger = HeldKeys(), Arranger(timeline, setup.role, _length_of(setup))
         self._listener = listener = Listener(timeline, held_keys)
         self._take = take = TakeWriter(timeline, listener, held_keys, setup.bars)
         self._ledger, self._notices = NoteLedger(self._outbox, take), Notices()

@@ -8,7 +8,7 @@ from itertools import dropwhile
 from typing import NamedTuple
 
 from sideman.music.meter import EIGHTH
-from sideman.realtime.engine.arrangement.ending import Cause, Ending, is_a_turnaround
+from sideman.realtime.engine.arrangement.ending import Cause, Ending, Length, is_a_turnaround
 from sideman.realtime.engine.arrangement.head import Head
 from sideman.realtime.engine.arrangement.plan import HEAD, SOLO, TACET, Plan, Role
 from sideman.realtime.engine.time.timeline import Timeline
@@ -46,8 +46,9 @@ NO_TURN = Turn(FAR_OFF, FAR_OFF)
 class Arranger:
     """A cue overrules the plan from its tick on, until the next cue or a start from the top."""
 
-    def __init__(self, timeline: Timeline, usual: Role) -> None:
+    def __init__(self, timeline: Timeline, usual: Role, length: Length) -> None:
         """`usual` is the role when there is no plan."""
+        self.length = length
         self.plan: Plan = ()
         self.head: Head | None = None
         self.free_answer = NO_TURN  # in free trading
@@ -227,6 +228,20 @@ class Arranger:
         assert last_chord is not None
         last_bar = song.bar_line(song.bars_before(top - 1))
         return Ending(Cause.TUNE_OVER, max(last_bar, last_chord.onset), top, head_end)
+
+    def solo_end(self, tick: int) -> int | None:
+        """Where the solo or the trading that holds `tick` will be over, if that is known."""
+        if self.length is Length.LOOPED:
+            return None
+        section = self.section_at(tick)
+        while section.end < FAR_OFF and self.section_at(section.end).role == section.role:
+            section = self.section_at(section.end)
+        end = section.end
+        if ending := self.ending:
+            end = min(end, ending.end)
+        if self.length is Length.FIXED:
+            end = min(end, int(self._timeline.end))
+        return end if end < FAR_OFF else None
 
     def set_ending(self, ending: Ending) -> None:
         if ending.cause is Cause.TUNE_OVER:

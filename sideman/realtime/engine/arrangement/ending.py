@@ -18,6 +18,14 @@ class Cause(Enum):
     FERMATA = auto()
 
 
+class Length(Enum):
+    """What is known beforehand of a performance's last bar."""
+
+    OPEN = auto()  # nothing: even if it is to be cut off, the soloist cannot know when
+    FIXED = auto()
+    LOOPED = auto()  # it leads back to the first, so there is no ending
+
+
 class Ending(NamedTuple):
     """The band plays its last chord with the last note. These are ticks."""
 

@@ -4,9 +4,10 @@ from sideman.follower.expectation import PUSH, Expectation, alike, stands
 from sideman.follower.held_keys import HeldKeys
 from sideman.follower.voicings import read_voicing
 from sideman.music.chord import Chord
+from sideman.music.chord_grid import ChordGrid
 from sideman.music.events import Harmony
 from sideman.music.meter import EIGHTH, QUARTER, SIXTEENTH, WHOLE
-from sideman.music.sheet import Change
+from sideman.music.sheet import Change, LeadSheet
 from sideman.realtime.engine.harmony.form import Form
 from sideman.realtime.engine.time.song import Expected, Song
 
@@ -34,6 +35,13 @@ class Changes:
         self._form = Form()
         self._unlearnt: list[tuple[int, Chord, int]] = []
         self._ahead: list[Change] = []
+        self._learnt_grid: ChordGrid | None = None
+        self._grid_length = 0  # in ticks, of the form that it was drawn from
+
+    @property
+    def grid(self) -> ChordGrid | None:
+        """The chart's or the learnt form's. A bar's number, modulo its length, is the index."""
+        return self._song.chart.chord_grid if self._song.chart else self._learnt_grid
 
     @property
     def is_held(self) -> bool:
@@ -63,11 +71,14 @@ class Changes:
             for heard in self._unlearnt:
                 self._form.hear(*heard)
             self._ahead, self._unlearnt = self._form.ahead(), []
+            if self._form.length != self._grid_length:
+                self._draw_grid()
 
     def jump(self, tick: int, back: int) -> None:
         self.learn()
         self._form.jump(tick, back, self._song.place(tick).meter.ticks)
         self._ahead = self._form.ahead()
+        self._draw_grid()  # the bars may have new numbers
         self._heard_at = self._guessed_at = _LONG_AGO
         self._played = self._played_before = _NOTHING
 
@@ -87,6 +98,22 @@ class Changes:
         if self.is_foreseen(tick):
             return self._with_form(tick, waited)
         return Harmony(self.heard)
+
+    def _draw_grid(self) -> None:
+        """Of the learnt form. While its bars stay the same, so does the grid itself."""
+        song, form = self._song, self._form
+        self._grid_length = form.length
+        if not form.length or not form.latest:
+            self._learnt_grid = None
+            return
+        meter = song.place(form.latest.onset).meter
+        count = max(form.length // meter.ticks, 1)
+        top = song.bar_line(song.bars_before(form.latest.onset) // count * count)
+        changes = form.changes_in(top, top + form.length)
+        from_the_top = tuple(Change(onset - top, chord) for onset, chord in changes)
+        grid = LeadSheet((meter,) * count, from_the_top).chord_grid
+        if not self._learnt_grid or grid.bars != self._learnt_grid.bars:
+            self._learnt_grid = grid
 
     def _hear_for_the_form(self, chord: Chord, tick: int, is_guess: bool) -> None:
         beat, bar = self._beat_meant(tick), self._song.place(tick).meter.ticks

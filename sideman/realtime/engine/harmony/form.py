@@ -71,6 +71,25 @@ class Form:
             agreed.append(first)
         return agreed
 
+    @property
+    def length(self) -> int:
+        """In ticks, by the first trusted reading; 0 if the form is not known."""
+        return next(iter(self._heard[-1].loops), 0) if self._heard else 0
+
+    def changes_in(self, start: int, end: int) -> list[Change]:
+        """With the form's latest round played on and on: the chord at `start`, then each change."""
+        length, latest = self.length, self._heard[-1].onset
+        first = bisect_right(self._heard, latest - length, key=lambda each: each.onset)
+        # Each of them next falls so long after `start`, which puts the chord at `start` last.
+        upcoming = sorted(
+            Change((each.onset - start - 1) % length + 1, each.chord)
+            for each in self._heard[first:]
+        )
+        changes = [Change(start, upcoming[-1].chord)]
+        for top in range(start, end, length):
+            changes += [Change(top + wait, chord) for wait, chord in upcoming if top + wait < end]
+        return changes
+
     def _ahead_by(self, distance: int) -> list[Change]:
         then = self._heard[-1].onset - distance
         index = bisect_right(self._heard, then, key=lambda each: each.onset)

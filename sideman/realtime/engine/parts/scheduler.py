@@ -12,6 +12,7 @@ from sideman.realtime.engine.arrangement.ending import Cause, last_pitch
 from sideman.realtime.engine.parts.ledger import Voice
 from sideman.realtime.engine.parts.note_output import NoteOutput
 from sideman.realtime.engine.parts.part import TOO_LATE, Part, Stage
+from sideman.realtime.engine.parts.prospect import soloist_place
 from sideman.realtime.engine.parts.questions import Delegate, Questions
 from sideman.realtime.engine.parts.trading import Trader
 from sideman.realtime.engine.take_writer import TakeWriter
@@ -131,7 +132,7 @@ class NoteScheduler(Part):
         melody = self.melody
         plan = melody.plan
         if plan and tick < melody.tick:
-            plan = melody.plan_if_cut(tick, self._timeline.place(tick))
+            plan = melody.plan_if_cut(tick, soloist_place(self._stage, tick))
         if not plan:
             return
         if not harmonies:
@@ -185,7 +186,7 @@ class NoteScheduler(Part):
             self._follow_up(self._begun_at)
             self._begun_at = None
         self._end_before_a_clash()
-        latest, place = melody.latest, self._timeline.place(melody.tick)
+        latest, place = melody.latest, soloist_place(self._stage, melody.tick)
         self._swung = self._output.swung(melody.tick, place, latest.onset if latest else -1)
         if not latest or melody.tick == latest.end:
             self._output.end_before(self._swung)
@@ -195,7 +196,7 @@ class NoteScheduler(Part):
         entry = self._turn.start
         if entry > melody.tick:
             melody.enter_at(entry)
-            place = self._timeline.place(entry)
+            place = soloist_place(self._stage, entry)
             self._swung = self._output.swung(entry, place, previous_onset=-1)
         if self._needs_fresh_start or melody.soloist is not soloist:
             self._needs_fresh_start = False
