@@ -87,7 +87,6 @@ class Conductor:
         earliest = self._timeline.next_multiple(now, 1)
         tick = self._cues.take(name, earliest)
         self.last_cue = GivenCue(name, tick)
-        self._performance.note_progress(now)
         self._performance.resume(now)
         pickup = self._arranger.head.pickup if self._arranger.head else 0
         is_head = self._arranger.turn(tick).start == tick - pickup

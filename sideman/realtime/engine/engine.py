@@ -166,7 +166,6 @@ class Engine:
         kind = midi.kind_of(message)
         if kind >= midi.SYSTEM:
             self._begin_work(now)
-            self._performance.note_progress(now)
             self._performance.follow_clock(self._transport.receive(kind, message, now), now)
             return False
         if kind not in (midi.NOTE_ON, midi.NOTE_OFF, midi.CONTROL, midi.PROGRAM):
@@ -215,6 +214,7 @@ class Engine:
 
     def _begin_work(self, now: float) -> None:
         self._now, self._appointment = max(now, self._now), None
+        self._performance.note_progress(now)
 
     def _flush(self, now: float) -> list[Outgoing]:
         sent = self._outbox.take_all()
@@ -292,7 +292,6 @@ class Engine:
                 self._transport.set_tempo(tempo, now)
                 self._take.catch_up(now)
             case commands.ReadLink(position, tempo):
-                performance.note_progress(now)
                 performance.follow_clock(self._transport.read_link(position, tempo, now), now)
             case commands.PreviewBand(on):
                 self._ensemble.set_previewed(

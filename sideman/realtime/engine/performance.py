@@ -42,7 +42,7 @@ class Performance:
         self._transport, self._song = stage.timeline.transport, stage.timeline.song
 
     def note_progress(self, now: float) -> None:
-        """Call it before anything that may stop or move the clock."""
+        """The engine calls it before any work, since the work may stop or move the clock."""
         if self._transport.running:
             self.reached = self._timeline.reached(now)
 
@@ -62,13 +62,11 @@ class Performance:
             self._start(Trigger.PLAY if event is ClockEvent.STARTED else Trigger.JUMP, now)
 
     def check_clock(self, now: float) -> None:
-        self.note_progress(now)
         self.follow_clock(self._transport.source.check(now), now)
         if self._transport.has_lost_clock:
             self._manners.start(self.reached)
 
     def digest_timing(self, now: float) -> None:
-        self.note_progress(now)
         self.follow_clock(self._transport.digest(now), now)
 
     def play(self, now: float) -> None:
@@ -82,7 +80,6 @@ class Performance:
 
     def end_tune(self, now: float) -> None:
         """Sideman's own clock stops. A DAW's runs on, with nothing to play."""
-        self.note_progress(now)
         self.follow_clock(self._transport.stop_own_clock(), now)
         self._trigger(Trigger.TUNE_OVER)
         if not self._song.chart:
@@ -90,7 +87,6 @@ class Performance:
 
     def leave_off(self, in_a_fermata: bool, now: float) -> None:
         """The player has stopped, so time does too, unless it is another's or a backing track's."""
-        self.note_progress(now)
         was_sounding = self.state.is_sounding
         self._trigger(Trigger.LEFT_ALONE)
         keeps_the_place = was_sounding and not in_a_fermata and self._manners.may_be_strolling
@@ -114,7 +110,6 @@ class Performance:
             self._ensemble.come_in(self._timeline.next_beat(now), now)
 
     def panic(self, now: float) -> None:
-        self.note_progress(now)
         if not self._transport.running:
             self._transport.stop_own_clock()  # which calls off a count-in
         self._trigger(Trigger.PANIC)
@@ -123,7 +118,6 @@ class Performance:
         self._trader.forget()
 
     def finish(self, now: float) -> None:
-        self.note_progress(now)
         self._halt()
         self._transport.source.stop()
         self._trigger(Trigger.FINISH)
@@ -131,7 +125,6 @@ class Performance:
     def replace_chart(self, form: LeadSheet | None, now: float) -> None:
         """Loop another chart from the next bar line; or, while stopped, from the next start."""
         running = self._transport.running
-        self.note_progress(now)
         self._take.catch_up(now)
         self._ensemble.lay_out(self.reached)
         upcoming = self._timeline.next_multiple(now, 1) if running else self._earliest_rejoin()

@@ -63,8 +63,6 @@ class PlayerInput:
         self._give_roles(self.sorter.close(), now)
 
     def _hear_timing(self, message: midi.Message, now: float) -> None:
-        if midi.kind_of(message) == midi.CONTROL:  # a pedal may complete a count-in
-            self._performance.note_progress(now)
         if event := self._timeline.transport.hear(message, now):
             self._performance.follow_clock(event, now)
 

@@ -78,7 +78,8 @@ class NoteScheduler(Part):
         return values._replace(density=min(max(values.density + self._density_lift, 0), 1))
 
     def stops_waiting_at(self) -> float:
-        return self._play_due() if self.melody.plan and self._wait() > NOW else NEVER
+        wait = self._wait()
+        return self._due_after(wait) if wait > NOW else NEVER
 
     def lay_out(self, tick: int) -> None:
         """The music has stopped at `tick`, and so has the latest event."""
@@ -217,18 +218,19 @@ class NoteScheduler(Part):
             harmony = changes.at(tick)
 
     def _play_due(self) -> float:
+        return self._due_after(self._wait())
+
+    def _due_after(self, wait: float) -> float:
         melody = self.melody
         if not melody.plan or not self._timeline.allows(melody.tick):
             return NEVER
-        wait = self._wait()
         if self.questions.is_waiting and self.is_improvising and self._lacks_answer(wait):
             return NEVER
         return max(self.note_time, wait)
 
     def _wait(self) -> float:
         """The head is played as it is written, whatever the chord."""
-        assert self.melody.plan is not None
-        if self._turn.material is Material.HEAD:
+        if not self.melody.plan or self._turn.material is Material.HEAD:
             return NOW
         return self._stage.chord_wait.until(self.melody.tick, self.melody.plan.place)
 
