@@ -139,9 +139,9 @@ class Chord(NamedTuple):
         return bool(self.shape >> (pitch - self.root) % 12 & 1)
 
     def clashes(self, pitch: int) -> bool:
-        """Whether the note would grate if held: a semitone over a chord tone, or the wrong third."""
-        wrong_third = (pitch - self.root) % 12 == 3 and self.third == 4
-        return not self.has(pitch) and (self.has(pitch - 1) or wrong_third)
+        """Whether it grates if held: a semitone over a chord tone, or under the major 3rd or 7th."""
+        is_just_under = (pitch + 1 - self.root) % 12 in (4, 11) and self.has(pitch + 1)
+        return not self.has(pitch) and (self.has(pitch - 1) or is_just_under)
 
     def voicing(self) -> list[int]:
         """A block chord: the bass in the octave below C3, the tones in the octave above."""

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from sideman.errors import SidemanError
 from sideman.music.chord import mask_of, rotate
-from sideman.music.key import FIFTH
+from sideman.music.key import FIFTH, SCALES, keys_holding, tonic_with
 from sideman.music.pitch import CLASS_NAMES
 from sideman.music.sheet import LeadSheet
 from sideman.music.transpose import named_key
@@ -87,6 +87,15 @@ def scale_to_keep_to(sheet: LeadSheet) -> Scale | None:
         return None
     leaves_the_key = any(chord.tones & ~scale.tones for _, chord in sheet.changes if chord)
     return None if leaves_the_key and _words_of(key.mode) in _PLAIN_MODES else scale
+
+
+def home_tones(sheet: LeadSheet) -> int:
+    """The mask of the key that a tune names, or else of its chords, if they are all in one key."""
+    if key := named_key(sheet.key):
+        return SCALES[tonic_with(key.sharps)]
+    chords = [chord for _, chord in sheet.changes if chord]
+    tones = mask_of(tone for chord in chords for tone in chord.pitch_classes)
+    return tones if keys_holding(tones) else 0
 
 
 def _words_of(mode: str) -> list[str]:

@@ -11,6 +11,7 @@ from sideman.music.transpose import named_key
 Value = float | str
 
 AUTO = "auto"
+NEUTRAL = 0.5  # the density, tension or intensity that leaves a style as it is
 HOOK_SLOTS = tuple(range(1, 9))
 
 _ALL_CLASSES = 0xFFF
@@ -139,6 +140,9 @@ class Controls(NamedTuple):
     key: str = AUTO  # these two are as the player has set them; `scale` is what they come to
     mode: str = "major"
     hook: int = HOOK_SLOTS[0]
+    home: int = 0  # the mask of the tune's key, as far as its chart shows it; only a lean
+    # Semitones from the model's pitches to those that sound. None follows the range.
+    octave_shift: int | None = None
 
     def playable(self, chord_tones: int) -> int:
         """The mask of the pitch classes that may be played over a chord's, or over none if 0.

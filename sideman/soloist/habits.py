@@ -6,13 +6,17 @@ Each habit is measured as it plays, and the next choice is biased against whiche
 
 from typing import NamedTuple
 
+import numpy as np
+
 from sideman.encoding.features import Floats
+from sideman.music.chord import classes_of
 from sideman.music.events import REST, Event
 from sideman.music.habits import RUN
 from sideman.music.meter import QUARTER, WHOLE
 from sideman.music.pitch import LOWEST
 from sideman.soloist.bundle import Sampling
-from sideman.soloist.steering import DURATION_BIASES, LOG_LENGTHS, REST_INDEX
+from sideman.soloist.controls import NEUTRAL, Controls
+from sideman.soloist.steering import DURATION_BIASES, LOG_LENGTHS, PITCHES, REST_INDEX
 
 _REMEMBERED_NOTES = 192  # among which a run counts as heard before
 _AVERAGED_NOTES = 96  # over which the share of new runs is averaged
@@ -28,6 +32,11 @@ _MOST_FOR_REPEAT = 2.8  # nats
 _MONOTONY = 1.2  # nats against a fourth note on one pitch
 _MOST_EXCESS_PACE = 1  # beyond twice the style's pace, the bias grows no more
 
+_PATIENCE = 12  # notes for which one of the scale's may go unheard
+_NEGLECT_GAIN = 0.2  # nats for each note beyond that
+_MOST_FOR_NEGLECT = 10  # nats
+_CLASS_OF_PITCH = bytes(pitch % 12 for pitch in range(256))
+
 
 class Habits(NamedTuple):
     """How far the line has strayed from its style. Each measure is 0 on target, and may be negative."""
@@ -41,8 +50,9 @@ class Habits(NamedTuple):
         pitches, excess_repeats, excess_rest, excess_pace = self
         pitch, duration = event
         is_rest = pitch == REST
-        if sampling.freshness and not is_rest:
+        if not is_rest:
             pitches = pitches[1 - _REMEMBERED_NOTES :] + bytes([pitch])
+        if sampling.freshness and not is_rest:
             is_new_run = pitches[-RUN:] not in pitches[:-1]
             shortfall = sampling.freshness - 1 if is_new_run else sampling.freshness
             excess_repeats += (shortfall - excess_repeats) / _AVERAGED_NOTES
@@ -62,6 +72,16 @@ class Habits(NamedTuple):
             bias[DURATION_BIASES] += _PACE_GAIN * excess_pace * LOG_LENGTHS
         if self.excess_repeats and len(self.pitches) >= RUN:
             self._correct_repeats(bias)
+
+    def use_whole_scale(self, bias: Floats, controls: Controls) -> None:
+        """Add to a row of biases, in place, a lift for each note of the scale that is neglected."""
+        if not controls.scale:
+            return
+        classes, lifts = self.pitches.translate(_CLASS_OF_PITCH), np.zeros(12, np.float32)
+        for tone in classes_of(controls.scale):
+            notes_since = len(classes) - 1 - classes.rfind(tone)
+            lifts[tone] = min(max(notes_since - _PATIENCE, 0) * _NEGLECT_GAIN, _MOST_FOR_NEGLECT)
+        bias[:REST_INDEX] += lifts[PITCHES % 12] * min(controls.tension / NEUTRAL, 1)
 
     def _correct_repeats(self, bias: Floats) -> None:
         for_repeat = -_REPEAT_GAIN * self.excess_repeats

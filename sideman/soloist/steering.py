@@ -7,40 +7,40 @@ import math
 from functools import lru_cache
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sideman.encoding.features import Floats
-from sideman.follower.thirds import MAJOR_THIRD, MINOR_THIRD, key_third
-from sideman.music.chord import mask_of, rotate
 from sideman.music.events import LONGEST, PITCH_TOKENS, REST
+from sideman.music.held_notes import consonant_extensions
 from sideman.music.key import SCALES, keys_holding, tones_in_one_key
 from sideman.music.meter import EIGHTH, QUARTER, SIXTEENTH, tick_seconds
 from sideman.music.pitch import LOWEST
 from sideman.soloist.bundle import Sampling
-from sideman.soloist.controls import Controls
+from sideman.soloist.controls import NEUTRAL, Controls
+from sideman.soloist.power_chords import ROOTS_WITH_NO_THIRD, doubtful_thirds, safe_tones
 
 REST_INDEX = REST - LOWEST
 DURATION_BIASES = slice(PITCH_TOKENS, None)
 
 # Three strengths of ban. Where they leave no choice, the mildest gives way and the soloist rests.
 _OUT_OF_RANGE = -4e3
-_NOT_A_CHORD_TONE = -2e3
+_NOT_PLAYABLE = -2e3
 _NO_REST = -1e3
 
-_NEUTRAL = 0.5  # the density or tension that leaves a style as it is
 _RARE_REST = -3  # for a rest, in a style that has next to none
 _REST_PER_DENSITY = 4
 _LENGTH_PER_DENSITY = 3  # for each doubling of a note's length
-_TENSION_GAIN = 2
 _TOO_QUICK = 12  # against each halving of a note's length below the style's shortest
+_DENSITY_PER_INTENSITY = 0.3
+_HEIGHT_PER_INTENSITY = 1.3  # for each octave up
 
-# By its tones, the root of each power chord, with or without a seventh. A sus chord is not one.
-_ROOTS_WITH_NO_THIRD = {
-    rotate(mask_of(steps), root): root
-    for steps in ((0, 7), (0, 7, 10), (0, 7, 11))
-    for root in range(12)
-}
+_HIGH_TENSION_GAIN = 2
+_LOW_TENSION_GAIN = 4
+_PLAINEST_WITH_EXTENSIONS = 0.15  # the tension below which even a consonant 9th fades
+_UNSAFE_OVER_NO_THIRD = -10  # for a note that the key may lack
+_SAFE_OVER_NO_THIRD = 0.5  # for the others, since two chord tones make no tune
 
-_PITCHES = np.arange(LOWEST, REST)
+PITCHES = np.arange(LOWEST, REST)
 _DURATIONS = np.arange(1, LONGEST + 1)
 # Each duration in doublings of an eighth. Nothing is gained beyond a sixteenth or a half note.
 LOG_LENGTHS = np.log2(_DURATIONS.clip(SIXTEENTH, 2 * QUARTER) / EIGHTH, dtype=np.float32)
@@ -49,48 +49,70 @@ LOG_LENGTHS = np.log2(_DURATIONS.clip(SIXTEENTH, 2 * QUARTER) / EIGHTH, dtype=np
 @lru_cache(maxsize=4096)
 def _is_outside(tones: int) -> Floats:
     """For each pitch, 1 if a mask of pitch classes lacks it, and otherwise 0."""
-    is_inside = (tones >> (_PITCHES % 12)) & 1
+    is_inside = (tones >> (PITCHES % 12)) & 1
     return np.array(1 - is_inside, np.float32)
 
 
 @lru_cache(maxsize=256)
-def _non_chord_tone_bias(key_tones: int, tension: float, sampling: Sampling) -> Floats:
-    """The bias that each pitch gets if it is not a chord tone.
+def _out_of_key(key_tones: int) -> Floats:
+    """For each pitch, the share that lack it among the keys that hold `key_tones`."""
+    shares: Floats = np.mean([_is_outside(SCALES[key]) for key in keys_holding(key_tones)], axis=0)
+    return shares
 
-    A pitch is as far out of key as the share that lack it, among the keys that hold `key_tones`.
-    """
-    relative_tension = tension / _NEUTRAL
-    if not tension:
-        level = _NOT_A_CHORD_TONE
-    elif tension < _NEUTRAL:  # a logarithm, so that it falls smoothly towards the ban
-        level = _TENSION_GAIN * math.log(relative_tension) - sampling.chord_tones
+
+def _fading(tension: float, full_from: float) -> float:
+    """A logarithm, so that it falls smoothly towards the ban at tension 0."""
+    return _LOW_TENSION_GAIN * math.log(min(tension / full_from, 1))
+
+
+def _is_extension(chord_tones: int, key_tones: int) -> NDArray[np.bool_]:
+    """For each pitch, whether it is a consonant 9th, 11th or 13th that the key may have."""
+    is_extension = _is_outside(consonant_extensions(chord_tones)) == 0
+    if keys_holding(key_tones):
+        is_extension &= _out_of_key(key_tones) < 1
+    return np.asarray(is_extension)
+
+
+def _key_lean(chord_tones: int, key_tones: int, sampling: Sampling) -> Floats:
+    """For each pitch, towards the key as far as it is known."""
+    if (root := ROOTS_WITH_NO_THIRD.get(chord_tones)) is not None:
+        is_unsafe = _is_outside(safe_tones(root, key_tones))
+        return np.where(is_unsafe, _UNSAFE_OVER_NO_THIRD, _SAFE_OVER_NO_THIRD).astype(np.float32)
+    return -sampling.in_key * _out_of_key(key_tones)
+
+
+@lru_cache(maxsize=1024)
+def _harmony_bias(
+    chord_tones: int, key_tones: int, tension: float, has_scale: bool, sampling: Sampling
+) -> Floats:
+    """For each pitch. A named scale needs no lean, since all else is banned."""
+    bias = np.zeros(len(PITCHES), np.float32)
+    if key_tones and not has_scale:
+        strictness = min((1 - tension) / NEUTRAL, 1)
+        bias += strictness * _key_lean(chord_tones, key_tones, sampling)
+    if tension >= NEUTRAL:
+        bias += _HIGH_TENSION_GAIN * (tension / NEUTRAL - 1)
     else:
-        level = _TENSION_GAIN * (relative_tension - 1) - sampling.chord_tones
-    bias = np.full(len(_PITCHES), level)
-    if key_tones:
-        out_of_key = np.mean([_is_outside(SCALES[key]) for key in keys_holding(key_tones)], axis=0)
-        strictness = (1 - tension) / _NEUTRAL
-        bias -= sampling.in_key * strictness * out_of_key
-    return bias.astype(np.float32)
-
-
-@lru_cache(maxsize=256)
-def _bias_against_thirds(chord_tones: int, key_tones: int) -> Floats:
-    """Over a chord with no third, only the key's third may be played; if that is in doubt, neither."""
-    root = _ROOTS_WITH_NO_THIRD[chord_tones]
-    known = key_third(root, key_tones)
-    banned = mask_of(root + third for third in (MINOR_THIRD, MAJOR_THIRD) if third != known)
-    return _NOT_A_CHORD_TONE * (1 - _is_outside(banned))
+        spared = bias * tension / NEUTRAL + _fading(tension, _PLAINEST_WITH_EXTENSIONS)
+        others = bias + _fading(tension, NEUTRAL)
+        bias = np.where(_is_extension(chord_tones, key_tones), spared, others)
+    if not has_scale and (root := ROOTS_WITH_NO_THIRD.get(chord_tones)) is not None:
+        bias += _NOT_PLAYABLE * (1 - _is_outside(doubtful_thirds(root, key_tones)))
+    return (bias - sampling.chord_tones) * _is_outside(chord_tones)
 
 
 @lru_cache(maxsize=256)
 def _row_with_no_chord(
-    density: float, tempo: int, low: int, high: int, sampling: Sampling
+    density: float, rise: float, tempo: int, low: int, high: int, sampling: Sampling
 ) -> Floats:
-    """The biases for the range and the density, and against notes too quick to play at this tempo."""
-    sparseness = _NEUTRAL - density
+    """The biases for the range and the density, and against notes too quick to play at this tempo.
+
+    `rise` is the bias for each octave up.
+    """
+    sparseness = NEUTRAL - density
     pitches = np.full(PITCH_TOKENS, _OUT_OF_RANGE)
-    pitches[_indices_of(low, high)] = 0
+    in_range = _indices_of(low, high)
+    pitches[in_range] = rise * (PITCHES[in_range] - (low + high) / 2) / 12
     pitches[REST_INDEX] = _REST_PER_DENSITY * sparseness
     if sampling.rest == 0:
         pitches[REST_INDEX] += _RARE_REST
@@ -109,8 +131,10 @@ def _indices_of(low: int, high: int) -> slice:
 class Steering:
     """One style's rows of biases."""
 
-    def __init__(self, sampling: Sampling) -> None:
+    def __init__(self, sampling: Sampling, has_learnt_intensity: bool = False) -> None:
+        """For a model that has not learnt it, intensity is made of density and height."""
         self._sampling = sampling
+        self._has_learnt_intensity = has_learnt_intensity
         self._cached_row = lru_cache(maxsize=256)(self._make_row)
 
     def row(
@@ -120,21 +144,36 @@ class Steering:
 
         `chords` has the tones of the latest chords, and ends with the present one's or else 0.
         """
-        key_tones = tones_in_one_key(chords) if self._sampling.in_key else 0
-        row = self._cached_row(chords[-1], key_tones, may_rest, round(tempo), controls).copy()
-        if chords[-1] in _ROOTS_WITH_NO_THIRD:
-            row[:REST_INDEX] += _bias_against_thirds(chords[-1], tones_in_one_key(chords))
-        return row
+        key_tones = self._key_tones(chords, controls)
+        return self._cached_row(chords[-1], key_tones, may_rest, round(tempo), controls).copy()
+
+    def _key_tones(self, chords: tuple[int, ...], controls: Controls) -> int:
+        """What is known of the key: the tune's own, for as long as the latest chords keep to it.
+
+        It is 0 where it would change nothing, so that more rows are found in the cache.
+        """
+        if controls.scale:
+            return controls.scale
+        if self._sampling.in_key or controls.tension < NEUTRAL or chords[-1] in ROOTS_WITH_NO_THIRD:
+            return tones_in_one_key((controls.home, *chords))
+        return 0
 
     def _make_row(
         self, chord_tones: int, key_tones: int, may_rest: bool, tempo: int, controls: Controls
     ) -> Floats:
-        density = round(controls.density, 2)  # so that a turning knob finds rows in the cache
-        row = _row_with_no_chord(density, tempo, controls.low, controls.high, self._sampling).copy()
-        if chord_tones:
-            if_outside = _non_chord_tone_bias(key_tones, controls.tension, self._sampling)
-            in_range = _indices_of(controls.low, controls.high)
-            row[in_range] = (if_outside * _is_outside(chord_tones))[in_range]
+        low, high, tension, sampling = controls.low, controls.high, controls.tension, self._sampling
+        push = 0.0
+        if controls.intensity is not None and not self._has_learnt_intensity:
+            push = controls.intensity - NEUTRAL
+        # Rounded, so that a turning knob finds rows in the cache.
+        density = round(controls.density + _DENSITY_PER_INTENSITY * push, 2)
+        rise = _HEIGHT_PER_INTENSITY * push
+        row = _row_with_no_chord(density, rise, tempo, low, high, sampling).copy()
+        pitches = row[:REST_INDEX]
+        if chord_tones and tension:
+            has_scale = bool(controls.scale)
+            pitches += _harmony_bias(chord_tones, key_tones, tension, has_scale, sampling)
+        pitches += _NOT_PLAYABLE * _is_outside(controls.playable(chord_tones))
         if not may_rest:
             row[REST_INDEX] = _NO_REST
         return row

@@ -5,7 +5,7 @@ from typing import Any
 
 from sideman.errors import SidemanError
 from sideman.music.pitch import HIGHEST, LOWEST
-from sideman.music.scale import parse_scale, scale_to_keep_to
+from sideman.music.scale import home_tones, parse_scale, scale_to_keep_to
 from sideman.music.sheet import LeadSheet
 from sideman.soloist.controls import AUTO, Controls, Value, checked_values, control_named
 from sideman.soloist.soloist import Soloist
@@ -19,7 +19,7 @@ class ControlState:
         self.soloists = soloists
         self.style = next(iter(soloists))
         self.touched: dict[str, Any] = {}
-        self._tunes_scale = 0
+        self._tunes_scale = self._home = 0
         self.values: Controls = self.soloist.defaults
         for name, value in values.items():
             self.set(name, value)
@@ -44,6 +44,7 @@ class ControlState:
         """Keep to the scale that a tune asks for, unless the player has set a key."""
         scale = tune and scale_to_keep_to(tune)
         self._tunes_scale = scale.tones if scale else 0
+        self._home = home_tones(tune) if tune else 0
         self.values = self._with_defaults()
 
     def fall_back_to_cpu(self) -> bool:
@@ -66,7 +67,7 @@ class ControlState:
 
     def _with_defaults(self) -> Controls:
         numbers_and_names = {name: value for name, value in self.touched.items() if value != AUTO}
-        values = self.soloist.defaults._replace(**numbers_and_names)
+        values = self.soloist.defaults._replace(**numbers_and_names, home=self._home)
         if values.key == AUTO:
             values = values._replace(scale=self._tunes_scale)
         else:

@@ -7,6 +7,7 @@ from sideman.follower.held_keys import HeldKeys, KeyEvent
 from sideman.follower.keyboard import BURST, Attack
 from sideman.music.chord import Chord
 from sideman.music.meter import COMMON_TIME, EIGHTH, SIXTEENTH, Meter
+from sideman.realtime.engine.controls import ControlState
 from sideman.realtime.engine.harmony.changes import Changes
 from sideman.realtime.engine.harmony.energy import Energy
 from sideman.realtime.engine.harmony.grace import GATHER, SHORTEST, Grace
@@ -17,7 +18,10 @@ _CHORD_NOTES = 3  # fewer, struck again with no change, say nothing new
 
 
 class Listener:
-    def __init__(self, timeline: Timeline, held_keys: HeldKeys) -> None:
+    def __init__(
+        self, timeline: Timeline, held_keys: HeldKeys, controls: ControlState | None = None
+    ) -> None:
+        self._controls = controls
         self.follower = Follower(held_keys=held_keys)
         self.changes = Changes(timeline.song, held_keys)
         self.grace = Grace()
@@ -55,6 +59,7 @@ class Listener:
             tick = self._timeline.heard_tick(now)
             meter, _, position, *_ = self._timeline.song.place(math.floor(tick))
             self._place = meter, (position + tick % 1 if self._timeline.transport.running else 0)
+        self.follower.scale = self._controls.values.scale if self._controls else 0
         self.follower.hear_key(event, now, self._elapsed, *self._place)
 
     def settle(self) -> int | None:

@@ -33,13 +33,16 @@ class NoteOutput:
         tempo = self._stage.timeline.transport.tempo
         return tick + swing_delay(place, self._stage.controls.offbeat(tempo))
 
-    def play(self, onset: int, swung: float, place: Place, event: Event, now: float) -> None:
+    def play(
+        self, onset: int, swung: float, place: Place, event: Event, now: float, gain: float = 1
+    ) -> None:
+        """`gain` multiplies the velocity that the player's touch calls for."""
         stage = self._stage
         values, feel = stage.controls.values, stage.controls.soloist.manifest.feel
         centre = (values.low + values.high) / 2
         opens_phrase = self._last_written_end < onset
         terms = accent_terms(place, event, centre, self.last_pitch or event.pitch, opens_phrase)
-        velocity = feel.velocity(terms, stage.listener.energy.level)
+        velocity = feel.velocity(terms, stage.listener.energy.level * gain)
         self.release(swung)
         end = max(swung + event.duration, stage.timeline.sent_tick(now) + 1)  # however late it is
         stage.ledger.start(self._voice, event.pitch, velocity, swung, end)
