@@ -1,9 +1,11 @@
 """run.py, which installs Sideman."""
 
 import importlib.util
+import tomllib
 from pathlib import Path
 
 import pytest
+from packaging.requirements import Requirement
 
 specification = importlib.util.spec_from_file_location("run", Path(__file__).parents[1] / "run.py")
 run = importlib.util.module_from_spec(specification)
@@ -42,3 +44,20 @@ def test_it_installs_what_the_command_needs(line, extras):
 )
 def test_a_failed_install_is_put_down_to_its_real_cause(complaint, cause):
     assert run.cause_of(complaint).startswith(cause)
+
+
+@pytest.mark.parametrize(
+    ("system", "machine", "release", "has_a_build"),
+    [
+        ("darwin", "arm64", "23.6.0", True),
+        ("darwin", "arm64", "22.6.0", False),
+        ("darwin", "x86_64", "24.1.0", False),
+        ("linux", "aarch64", "6.1.22.1-generic", True),
+        ("win32", "AMD64", "10", True),
+    ],
+)
+def test_webgpu_is_asked_for_only_where_it_has_a_build(system, machine, release, has_a_build):
+    project = tomllib.loads((run.ROOT / "pyproject.toml").read_text("utf-8"))["project"]
+    (webgpu,) = [Requirement(line) for line in project["dependencies"] if "webgpu" in line]
+    machine = {"sys_platform": system, "platform_machine": machine, "platform_release": release}
+    assert webgpu.marker.evaluate(machine) == has_a_build

@@ -24,6 +24,7 @@ def doctor(
     with closing(Ports(name)) as ports:
         _say(*machine_check.describe_software())
         _say(*machine_check.measure_timing())
+        _say(*machine_check.try_gpus())
         for direction in ("input", "output"):
             names = port_names(direction) or ["none"]
             _say(f"{direction} ports:", *(f"  {each}" for each in names))

@@ -1,7 +1,4 @@
-"""GPT-2 as one graph that takes a few tokens, and writes into a key-value cache of fixed size.
-
-No operator asks for a tensor's shape or copies from the host, so CUDA can replay the graph.
-"""
+"""GPT-2 as one graph that takes a few tokens, and writes into a key-value cache of fixed size."""
 
 import logging
 from typing import Any

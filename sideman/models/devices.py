@@ -8,8 +8,8 @@ from collections.abc import Mapping
 import torch
 from torch import Tensor, nn
 
-from sideman.soloist.families import has_nvidia_driver
-from sideman.soloist.session import reason_for
+from sideman.soloist.gpus import has_nvidia_driver
+from sideman.soloist.runtime import reason_for
 
 _AGREEMENT = 0.01  # the relative difference that is allowed between a GPU's trial and the CPU's
 

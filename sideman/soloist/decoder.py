@@ -6,7 +6,7 @@ import numpy as np
 
 from sideman.encoding.features import Floats
 from sideman.soloist.devices import Processor
-from sideman.soloist.session import NO_CUDA_GRAPH, BoundRun, Session
+from sideman.soloist.session import BoundRun, Session
 
 Tokens = tuple[int, ...]
 _LONGEST_RUN = 16  # tokens
@@ -17,16 +17,14 @@ _MOST_THREADS = 4
 class _CachedText:
     """One text's keys and values, which stay on the device, and its scores after each token."""
 
-    def __init__(self, session: Session, cuda_graph_id: int) -> None:
+    def __init__(self, session: Session) -> None:
         self.tokens: Tokens = ()
         self._session = session
-        self._cuda_graph_id = cuda_graph_id
         names = [name for name in session.inputs if f"new {name}" in session.outputs]
-        self._caches = {name: session.to_device(session.zeros(name)) for name in names}
+        self._caches = {name: session.resident(session.zeros(name)) for name in names}
         self.context: int = session.inputs[names[0]].shape[1]
         self.scores = session.zeros("logits", self.context)
         self._runs: dict[int, BoundRun] = {}
-        self.read((0,))  # so that CUDA records its graph now, and not in mid-song
 
     def known_length(self, tokens: Tokens) -> int:
         """How many tokens at the start of a text have been read already."""
@@ -47,9 +45,7 @@ class _CachedText:
 
     def _run_of(self, rows: int) -> BoundRun:
         if rows not in self._runs:
-            # Only the commonest run is recorded, so every CUDA graph has the same shapes.
-            graph_id = self._cuda_graph_id if rows == 1 else NO_CUDA_GRAPH
-            run = BoundRun(self._session, rows, ("tokens", "positions"), ("logits",), graph_id)
+            run = BoundRun(self._session, rows, ("tokens", "positions"), ("logits",))
             for name, cache in self._caches.items():  # in and out, so it is changed in place
                 run.bind_input(name, cache)
                 run.bind_output(f"new {name}", cache)
@@ -68,11 +64,13 @@ class Decoder:
     def __init__(self, graph: bytes, processor: Processor, threads: int | None) -> None:
         """With no number of threads, it takes half of the cores."""
         self.threads = threads or _default_threads()
-        session = Session(graph, processor, threads=self.threads, cuda_graphs=True)
-        self._current = _CachedText(session, cuda_graph_id=1)
-        self._spare = _CachedText(session, cuda_graph_id=2)
+        session = Session(graph, processor, threads=self.threads)
+        self._current = _CachedText(session)
+        self._spare = _CachedText(session)
         self.provider = session.provider
         self.context = self._current.context
+        if processor != "cpu":
+            self._warm_up()
 
     def scores(self, tokens: Tokens) -> Floats:
         """A row of logits after each token, good until the next call."""
@@ -91,6 +89,12 @@ class Decoder:
         unread = len(following) - self._spare.known_length(following)
         if unread >= at_least:
             self._spare.read(following[-self.context :])
+
+    def _warm_up(self) -> None:
+        """A GPU compiles its programs for each length of run, which is too slow for mid-song."""
+        for length in range(1, _LONGEST_RUN + 1):
+            self._current.read((0,) * length)
+            self.forget()
 
     def _use_nearer_cache(self, tokens: Tokens) -> None:
         if self._spare.known_length(tokens) > self._current.known_length(tokens):

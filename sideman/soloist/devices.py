@@ -2,5 +2,6 @@
 
 from typing import Literal
 
-Processor = Literal["cpu", "cuda"]
+Gpu = Literal["cuda", "webgpu"]  # the ways to reach one, the better first
+Processor = Literal["cpu"] | Gpu
 Device = Literal["auto", "cpu", "gpu", "cuda"]  # as a user asks for one

@@ -1,8 +1,7 @@
 """The families of model that can be played, and loading a bundle's Soloist on the right device."""
 
-import ctypes
-import os
 from contextlib import suppress
+from copy import copy
 from pathlib import Path
 from time import perf_counter
 
@@ -16,11 +15,12 @@ from sideman.soloist.bundle import (
     read_graph,
     read_manifest,
 )
-from sideman.soloist.devices import Device, Processor
+from sideman.soloist.devices import Device, Gpu, Processor
 from sideman.soloist.gpt import GptSoloist
+from sideman.soloist.gpus import GPU_NAMES, find_adapter
 from sideman.soloist.odds import divergence
 from sideman.soloist.recurrent import LiveSoloist, TwinSoloist
-from sideman.soloist.session import reason_for
+from sideman.soloist.runtime import reason_for
 from sideman.soloist.soloist import Family, Soloist
 
 FAMILIES: dict[FamilyName, Family] = {
@@ -46,17 +46,19 @@ FAMILIES: dict[FamilyName, Family] = {
     ),
 }
 
-_DRIVER = "nvcuda.dll" if os.name == "nt" else "libcuda.so.1"
-_MOST_DIVERGENCE = 0.05  # nats between the devices; GPT-2 is int8 on one and fp16 on the other
+_MOST_DIVERGENCE = 0.05  # nats between the devices; GPT-2 is int8 on the CPU and fp16 on CUDA
+_GPUS_FOR: dict[Device, tuple[Gpu, ...]] = {"cuda": ("cuda",), "gpu": tuple(GPU_NAMES)}
 
 
-def load_bundle(name: str | Path) -> Bundle:
-    """A shipped style or a bundle's folder, with the graphs that its family has."""
+def load_bundle(name: str | Path, optional_graphs: bool = True) -> Bundle:
+    """A shipped style or a bundle's folder. Only CUDA plays a family's optional graphs."""
     folder = bundle_path(name).resolve()
     manifest = read_manifest(name)
     family = FAMILIES[manifest.family]
-    extras = [graph for graph in family.optional_graphs if graph in manifest.digests]
-    graphs = {graph: read_graph(folder, manifest, graph) for graph in (*family.graphs, *extras)}
+    names = list(family.graphs)
+    if optional_graphs:
+        names += [graph for graph in family.optional_graphs if graph in manifest.digests]
+    graphs = {graph: read_graph(folder, manifest, graph) for graph in names}
     return Bundle(folder.name, manifest, graphs)
 
 
@@ -64,24 +66,45 @@ def load_soloist(source: str | Path | Bundle, device: Device = "auto") -> Solois
     """A warmed-up soloist for a shipped style's name, or a bundle.
 
     `auto` times both devices, but only for a large model. A small one's step takes less time on
-    the CPU than a round trip to a GPU, and starting CUDA would cost more than all the rest.
+    the CPU than a round trip to a GPU, and starting a GPU would cost more than all the rest.
     """
-    bundle = source if isinstance(source, Bundle) else load_bundle(source)
+    bundle = _bundle_for("cpu", source)
     on_cpu = _soloist_on("cpu", bundle)
-    if device in ("gpu", "cuda"):
+    if device in _GPUS_FOR:
         try:
-            return _checked_on_gpu(bundle, on_cpu)
+            return _on_first_working(_GPUS_FOR[device], source, on_cpu, allow_software=True)
         except SidemanError as error:
-            raise SidemanError(
-                f"--device {device}: no working CUDA GPU ({error}). It needs an NVIDIA card, its "
-                "driver and Sideman's `cuda` extra; or use --device cpu"
-            ) from error
+            raise SidemanError(_no_gpu_message(device, error)) from error
     is_large = any(len(graph) > LARGE for graph in bundle.graphs.values())
     if device == "auto" and is_large:
         with suppress(SidemanError):
-            on_gpu = _checked_on_gpu(bundle, on_cpu)
-            return min(on_gpu, on_cpu, key=_rehearsal_time)
+            on_gpu = _on_first_working(_GPUS_FOR["gpu"], source, on_cpu, allow_software=False)
+            return min(on_gpu, on_cpu, key=rehearsal_time)
     return on_cpu
+
+
+def for_real_time(soloist: Soloist) -> Soloist:
+    """The soloist with its work shared out so that the timing thread never waits for a GPU.
+
+    A quick model's notes are chosen on that thread, so the CPU takes them and leaves the GPU the
+    looking ahead. A slow model has a thread of its own, and stays where it is.
+    """
+    on_cpu = soloist.cpu_fallback
+    if on_cpu is None or soloist.thinking:
+        return soloist
+    if not soloist.family.plans_phrases:
+        return on_cpu
+    shared = copy(on_cpu)
+    shared.look_ahead = soloist.look_ahead  # type: ignore[method-assign]
+    shared.provider = soloist.provider
+    shared.cpu_fallback = on_cpu
+    return shared
+
+
+def _bundle_for(processor: Processor, source: str | Path | Bundle) -> Bundle:
+    if isinstance(source, Bundle):
+        return source
+    return load_bundle(source, optional_graphs=processor == "cuda")
 
 
 def _soloist_on(processor: Processor, bundle: Bundle) -> Soloist:
@@ -89,20 +112,26 @@ def _soloist_on(processor: Processor, bundle: Bundle) -> Soloist:
     return family.soloist(family, bundle, processor)
 
 
-def has_nvidia_driver() -> bool:
-    try:
-        ctypes.CDLL(_DRIVER)
-    except OSError:
-        return False
-    return True
+def _on_first_working(
+    gpus: tuple[Gpu, ...], source: str | Path | Bundle, on_cpu: Soloist, allow_software: bool
+) -> Soloist:
+    """If none works, it raises the reason for each."""
+    reasons = []
+    for gpu in gpus:
+        try:
+            if find_adapter(gpu).is_software and not allow_software:
+                raise SidemanError("only a software driver")
+            return load_on_gpu(gpu, source, on_cpu)
+        except SidemanError as error:
+            reasons.append(f"{GPU_NAMES[gpu]}: {error}")
+    raise SidemanError("; ".join(reasons))
 
 
-def _checked_on_gpu(bundle: Bundle, on_cpu: Soloist) -> Soloist:
-    """The soloist on the GPU, if it scores as it does on the CPU."""
-    if not has_nvidia_driver():
-        raise SidemanError("no NVIDIA driver")
+def load_on_gpu(gpu: Gpu, source: str | Path | Bundle, on_cpu: Soloist) -> Soloist:
+    """The soloist on a GPU, if it scores as it does on the CPU."""
+    bundle = _bundle_for(gpu, source)
     try:
-        on_gpu = _soloist_on("cuda", bundle)
+        on_gpu = _soloist_on(gpu, bundle)
         gap = divergence(on_cpu.rehearse(), on_gpu.rehearse())
     except Exception as error:  # the runtime's exceptions share no narrower base
         # The model has run on the CPU, so it is not damaged: give the runtime's own reason.
@@ -113,7 +142,17 @@ def _checked_on_gpu(bundle: Bundle, on_cpu: Soloist) -> Soloist:
     return on_gpu
 
 
-def _rehearsal_time(soloist: Soloist) -> float:
+def _no_gpu_message(device: Device, reasons: SidemanError) -> str:
+    advice = "Use --device cpu"
+    if device == "cuda":
+        advice = (
+            "It needs an NVIDIA card, its driver and Sideman's `cuda` extra; or use --device gpu"
+        )
+    return f"--device {device}: no working GPU ({reasons}). {advice}"
+
+
+def rehearsal_time(soloist: Soloist) -> float:
+    """Seconds to play one bar."""
     start = perf_counter()
     soloist.rehearse()
     return perf_counter() - start

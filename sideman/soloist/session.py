@@ -1,9 +1,9 @@
-"""ONNX Runtime sessions, set up for one small step at a time, with the same code on either device."""
+"""ONNX Runtime sessions, set up for one small step at a time, with the same code on any device."""
 
 import contextlib
 import io
 import os
-import sys
+import threading
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 
@@ -12,22 +12,12 @@ from numpy.typing import ArrayLike, NDArray
 
 from sideman.errors import SidemanError
 from sideman.soloist.devices import Processor
+from sideman.soloist.gpus import webgpu_device
+from sideman.soloist.runtime import CPU, CUDA, FATAL_ONLY, WEBGPU, onnxruntime, reason_for
 
-try:
-    import onnxruntime
-except ImportError as error:
-    if sys.platform == "win32" and not isinstance(error, ModuleNotFoundError):
-        _cure = "install the latest Microsoft Visual C++ Redistributable (x64)"
-    else:
-        _cure = "install Sideman again"
-    raise SidemanError(f"ONNX Runtime cannot be loaded ({error}): {_cure}") from error
-
-DeviceTensor: TypeAlias = "onnxruntime.OrtValue"  # it stays on the session's processor
-CPU = "CPUExecutionProvider"
-CUDA = "CUDAExecutionProvider"
+DeviceTensor: TypeAlias = "onnxruntime.OrtValue"  # what a run can be bound to
 ROWS = "rows"  # the name of a graph's one free dimension
-NO_CUDA_GRAPH = -1  # the runtime's id for a run that is not to be recorded
-_FATAL_ONLY = 4  # errors reach us as exceptions; the log would only repeat them
+_PROVIDERS: dict[Processor, str] = {"cpu": CPU, "cuda": CUDA, "webgpu": WEBGPU}
 _COMPLAINTS = ("Failed to load", "EP Error")  # how its printed lines begin
 _TYPES = {
     "tensor(float)": np.float32,
@@ -36,11 +26,12 @@ _TYPES = {
     "tensor(int64)": np.int64,
 }
 _LARGEST_TENSOR = 1 << 24  # elements of an input or output
+_GPU_LOCK = threading.Lock()  # all WebGPU sessions share one device and its queue
 
 
 def _session_options(threads: int) -> "onnxruntime.SessionOptions":
     options = onnxruntime.SessionOptions()
-    options.log_severity_level = _FATAL_ONLY
+    options.log_severity_level = FATAL_ONLY
     options.intra_op_num_threads = threads
     options.inter_op_num_threads = 1
     options.add_session_config_entry("session.force_spinning_stop", "1")  # between runs
@@ -51,52 +42,39 @@ def _session_options(threads: int) -> "onnxruntime.SessionOptions":
     return options
 
 
-def _providers(processor: Processor, cuda_graphs: bool) -> list[Any]:
-    if processor != "cuda" or CUDA not in onnxruntime.get_available_providers():
-        return [CPU]
-    onnxruntime.preload_dlls()
-    # TF32 keeps 10 bits of each product, so the GPU would play other notes.
-    return [(CUDA, {"enable_cuda_graph": int(cuda_graphs), "use_tf32": 0}), CPU]
+def _start(graph: bytes, processor: Processor, threads: int) -> "onnxruntime.InferenceSession":
+    options = _session_options(threads)
+    if processor == "webgpu":
+        options.add_provider_for_devices([webgpu_device()], {})
+        return onnxruntime.InferenceSession(graph, options)
+    if processor == "cuda":
+        onnxruntime.preload_dlls()
+        # TF32 keeps 10 bits of each product, so the GPU would play other notes.
+        return onnxruntime.InferenceSession(graph, options, [(CUDA, {"use_tf32": 0}), CPU])
+    return onnxruntime.InferenceSession(graph, options, [CPU])
 
 
-def reason_for(error: BaseException) -> str:
-    """The first line of one of the runtime's messages, which can run to a page."""
-    lines = str(error).strip().splitlines()
-    return lines[0] if lines else type(error).__name__
-
-
-def _why_no_cuda(printed: str) -> str:
-    """The runtime raises nothing, but prints what it could not load or start."""
-    if CUDA not in onnxruntime.get_available_providers():
-        return "this build of it is for the CPU alone"
+def _first_complaint(printed: str) -> str:
     complaints = [line for line in printed.splitlines() if line.startswith(_COMPLAINTS)]
-    return complaints[0] if complaints else "NVIDIA's libraries or driver do not suit it"
+    return complaints[0] if complaints else "its libraries or driver do not suit ONNX Runtime"
 
 
 class Session:
     """One graph, loaded on one processor."""
 
-    def __init__(
-        self, graph: bytes, processor: Processor, threads: int = 1, cuda_graphs: bool = False
-    ) -> None:
-        """`cuda_graphs` allows runs to be recorded and replayed: see `BoundRun`."""
-        onnxruntime.set_default_logger_severity(_FATAL_ONLY)
+    def __init__(self, graph: bytes, processor: Processor, threads: int = 1) -> None:
         printed = io.StringIO()
         try:
             with contextlib.redirect_stdout(printed):  # it prints its search for libraries
-                self.runtime = onnxruntime.InferenceSession(
-                    graph, _session_options(threads), _providers(processor, cuda_graphs)
-                )
+                self.runtime = _start(graph, processor, threads)
         except Exception as error:  # the runtime's exceptions share no narrower base
             raise SidemanError(f"cannot load the model: {reason_for(error)}") from error
         self.runtime._model_bytes = None  # kept only to load the graph again, which we never ask
         self.processor = processor
         self.provider = str(self.runtime.get_providers()[0])
-        # Without NVIDIA's libraries the runtime still offers CUDA, then quietly uses the CPU.
-        if processor == "cuda" and self.provider != CUDA:
-            raise SidemanError(
-                f"ONNX Runtime cannot start CUDA: {_why_no_cuda(printed.getvalue())}"
-            )
+        # Without a GPU's libraries the runtime only prints a complaint, and then uses the CPU.
+        if self.provider != _PROVIDERS[processor]:
+            raise SidemanError(_first_complaint(printed.getvalue()))
         self.inputs = {each.name: each for each in self.runtime.get_inputs()}
         self.outputs = {each.name: each for each in self.runtime.get_outputs()}
 
@@ -109,59 +87,56 @@ class Session:
         return np.zeros(shape, _TYPES[tensor.type])
 
     def to_device(self, array: NDArray[Any]) -> DeviceTensor:
+        """A tensor in the array's own memory, which a GPU reads and writes at each run.
+
+        So any processor can go on from a state that another has made.
+        """
+        return onnxruntime.OrtValue.ortvalue_from_numpy(array)
+
+    def resident(self, array: NDArray[Any]) -> DeviceTensor:
+        """A tensor that stays in the processor's memory, for what only this session will read."""
         return onnxruntime.OrtValue.ortvalue_from_numpy(array, self.processor)
 
 
 class BoundRun:
     """A run of a graph on a fixed number of rows, through buffers that are made and bound once.
 
-    A call copies in the named `inputs` and gives back the named `outputs`. Any others stay on the
-    device, and the caller binds them with `bind_input` and `bind_output`.
+    A call copies in the named `inputs` and gives back the named `outputs`. The caller binds any
+    others with `bind_input` and `bind_output`, and they stay bound until it binds them again.
     """
 
     def __init__(
-        self,
-        session: Session,
-        rows: int,
-        inputs: Sequence[str],
-        outputs: Sequence[str],
-        cuda_graph_id: int = NO_CUDA_GRAPH,
+        self, session: Session, rows: int, inputs: Sequence[str], outputs: Sequence[str]
     ) -> None:
-        """With a `cuda_graph_id`, CUDA records the run's kernels and then launches them as one.
-
-        Whatever is bound to such a run must then stay bound.
-        """
         self._runtime = session.runtime
         self._binding = session.runtime.io_binding()
-        self.bind_input = self._binding.bind_ortvalue_input
+        self._is_on_gpu = session.processor != "cpu"
+        self._gpu_inputs: dict[str, DeviceTensor] = {}
         self.bind_output = self._binding.bind_ortvalue_output
+        self.bind_input = self._binding.bind_ortvalue_input
+        if self._is_on_gpu:  # there, binding copies the tensor, so it has to wait for each run
+            self.bind_input = self._gpu_inputs.__setitem__
 
-        self._inputs: list[NDArray[Any]] = []
-        self._uploads: list[tuple[NDArray[Any], DeviceTensor]] = []
-        for name in inputs:
-            array = session.zeros(name, rows)
-            tensor = session.to_device(array)
-            self.bind_input(name, tensor)
-            self._inputs.append(array)
-            # On the CPU a tensor is the array's own memory, and nothing needs to be copied.
-            if tensor.data_ptr() != array.ctypes.data:
-                self._uploads.append((array, tensor))
-
-        self._outputs: list[DeviceTensor] = []
-        for name in outputs:
-            tensor = session.to_device(session.zeros(name, rows))
-            self.bind_output(name, tensor)
-            self._outputs.append(tensor)
-
-        self._options = onnxruntime.RunOptions()
-        self._options.add_run_config_entry("gpu_graph_id", str(cuda_graph_id))
+        self._inputs = [session.zeros(name, rows) for name in inputs]
+        for name, array in zip(inputs, self._inputs, strict=True):
+            self.bind_input(name, session.to_device(array))
+        self._outputs = [session.zeros(name, rows) for name in outputs]
+        for name, array in zip(outputs, self._outputs, strict=True):
+            self.bind_output(name, session.to_device(array))
 
     def __call__(self, *values: ArrayLike) -> list[NDArray[Any]]:
-        """The outputs, which the next call may overwrite."""
+        """The outputs, which the next call overwrites."""
         for array, value in zip(self._inputs, values, strict=True):
             array[...] = value
-        for array, tensor in self._uploads:
-            tensor.update_inplace(array)
-        self._binding.synchronize_inputs()
-        self._runtime.run_with_iobinding(self._binding, self._options)
-        return [tensor.numpy() for tensor in self._outputs]
+        if self._is_on_gpu:
+            self._run_on_gpu()
+        else:
+            self._runtime.run_with_iobinding(self._binding)
+        return self._outputs
+
+    def _run_on_gpu(self) -> None:
+        with _GPU_LOCK:
+            for name, tensor in self._gpu_inputs.items():
+                self._binding.bind_ortvalue_input(name, tensor)
+            self._binding.synchronize_inputs()
+            self._runtime.run_with_iobinding(self._binding)

@@ -1,116 +1,144 @@
-"""Choosing a device, and losing one. With no GPU, a second CPU session stands in for it."""
+"""Choosing a device. Here a second CPU session stands in for a GPU; `test_gpus.py` has real ones."""
+
+import shutil
 
 import numpy as np
 import pytest
-from scripted import (
-    engine_for,
-    notices,
-    perform,
-)
 
 from sideman import SidemanError
-from sideman.evaluate.bench.script import daw, faults, on_changes, unpredictable
 from sideman.music.styles import SHIPPED_STYLES
-from sideman.soloist import families, session
-from sideman.soloist.families import load_soloist
+from sideman.realtime.tools.machine_check import try_gpus
+from sideman.soloist import families, gpus, session
+from sideman.soloist.bundle import GPU_DECODER
+from sideman.soloist.families import load_bundle, load_soloist
 from sideman.soloist.gpt import GptSoloist
-from sideman.soloist.session import CPU, CUDA
+from sideman.soloist.gpus import Adapter
+from sideman.soloist.runtime import CPU, CUDA, WEBGPU
+
+CARD, SOFTWARE = Adapter("a card"), Adapter("a software driver", is_software=True)
 
 
 @pytest.fixture
-def stand_in(monkeypatch):
-    """Gives the sessions that were asked for on CUDA."""
-    real, opened = session.Session.__init__, []
+def adapters(monkeypatch):
+    """The GPUs that the machine has, for the test to fill in."""
+    found, real = {}, session.Session.__init__
+
+    def find_adapter(gpu):
+        if gpu not in found:
+            raise SidemanError(f"no {gpu} here")
+        return found[gpu]
 
     def on_the_cpu(self, graph, processor, *rest, **options):
         real(self, graph, "cpu", *rest, **options)
-        if processor == "cuda":
-            self.provider = CUDA
-            to_cpu = self.to_device
-            self.to_device = lambda array: to_cpu(array.copy())  # a GPU has memory of its own
-            opened.append(self)
+        self.provider = {"cpu": CPU, "cuda": CUDA, "webgpu": WEBGPU}[processor]
 
     monkeypatch.setattr(session.Session, "__init__", on_the_cpu)
-    monkeypatch.setattr(families, "has_nvidia_driver", lambda: True)
-    return opened
+    monkeypatch.setattr(families, "find_adapter", find_adapter)
+    monkeypatch.setattr(gpus, "find_adapter", find_adapter)
+    return found
 
 
-@pytest.mark.cuda
-@pytest.mark.parametrize("style", SHIPPED_STYLES)
-def test_a_real_gpu_scores_as_the_cpu_does(style):
-    if not families.has_nvidia_driver():
-        pytest.skip("needs an NVIDIA GPU and its driver")
-    on_gpu = load_soloist(style, "cuda")
-    assert on_gpu.provider == CUDA
-    assert np.allclose(on_gpu.rehearse(), on_gpu.cpu_fallback.rehearse(), atol=2e-3)
+@pytest.fixture
+def every_model_is_large(monkeypatch):
+    monkeypatch.setattr(families, "LARGE", 0)
 
 
-@pytest.mark.skipif(families.has_nvidia_driver(), reason="this machine has a GPU")
+def make_fastest(provider, monkeypatch):
+    monkeypatch.setattr(families, "rehearsal_time", lambda each: each.provider != provider)
+
+
+def spoil(provider, monkeypatch, spoilt):
+    real = GptSoloist._first_logits
+
+    def first_logits(self, plan, harmony):
+        logits = real(self, plan, harmony)
+        return spoilt(logits) if self.provider == provider else logits
+
+    monkeypatch.setattr(GptSoloist, "_first_logits", first_logits)
+
+
+def run_out_of_memory(_):
+    raise RuntimeError("context.cc:1 ok was false. CUDA failure 2: out of memory\nand a page more")
+
+
+def test_gpu_means_cuda_where_it_works_and_otherwise_webgpu(adapters, monkeypatch):
+    adapters |= {"cuda": CARD, "webgpu": CARD}
+    assert load_soloist("abc", "gpu").provider == CUDA
+    spoil(CUDA, monkeypatch, run_out_of_memory)
+    assert load_soloist("abc", "gpu").provider == WEBGPU
+
+
+def test_cuda_never_means_webgpu(adapters):
+    adapters["webgpu"] = CARD
+    with pytest.raises(SidemanError, match=r"--device cuda: no working GPU \(CUDA: no cuda here\)"):
+        load_soloist("abc", "cuda")
+
+
+@pytest.mark.usefixtures("adapters")
+def test_with_no_gpu_the_refusal_gives_each_reason():
+    with pytest.raises(SidemanError, match="CUDA: no cuda here; WebGPU: no webgpu here"):
+        load_soloist("abc", "gpu")
+
+
+@pytest.mark.skipif(gpus.has_nvidia_driver(), reason="this machine has an NVIDIA card")
 @pytest.mark.parametrize("driver", [False, True])
 def test_cuda_is_refused_if_it_would_not_really_be_used(driver, monkeypatch):
-    monkeypatch.setattr(families, "has_nvidia_driver", lambda: driver)
-    monkeypatch.setattr(families, "LARGE", 0)
-    with pytest.raises(SidemanError, match="no working CUDA GPU"):
+    monkeypatch.setattr(gpus, "has_nvidia_driver", lambda: driver)
+    with pytest.raises(SidemanError, match="no working GPU"):
         load_soloist("abc", "cuda")
-    assert load_soloist("abc", "auto").provider == CPU
 
 
-@pytest.mark.parametrize("style", ["folk", "abc"])
-@pytest.mark.usefixtures("stand_in")
-def test_inputs_reach_a_device_that_has_its_own_memory(style):
-    on_gpu = load_soloist(style, "cuda")
-    assert np.array_equal(on_gpu.rehearse(), on_gpu.cpu_fallback.rehearse())
+def test_auto_does_not_even_look_for_a_gpu_for_a_small_model(monkeypatch):
+    monkeypatch.delattr(families, "find_adapter")
+    assert {load_soloist(style).provider for style in SHIPPED_STYLES} == {CPU}
 
 
-def test_auto_never_starts_cuda_for_a_small_model(stand_in):
-    assert {load_soloist(style).provider for style in SHIPPED_STYLES} == {CPU} and not stand_in
-
-
-@pytest.mark.parametrize("faster", [CPU, CUDA])
-@pytest.mark.usefixtures("stand_in")
-def test_auto_takes_the_faster_device_for_a_large_one(faster, monkeypatch):
-    monkeypatch.setattr(families, "LARGE", 0)
-    monkeypatch.setattr(families, "_rehearsal_time", lambda each: each.provider != faster)
+@pytest.mark.parametrize("faster", [CPU, WEBGPU])
+@pytest.mark.usefixtures("every_model_is_large")
+def test_auto_takes_the_faster_device_for_a_large_one(faster, adapters, monkeypatch):
+    adapters["webgpu"] = CARD
+    make_fastest(faster, monkeypatch)
     assert load_soloist("abc").provider == faster
 
 
-@pytest.mark.usefixtures("stand_in")
-def test_a_gpu_that_gives_other_results_is_refused(monkeypatch):
-    real = GptSoloist._first_logits
+@pytest.mark.usefixtures("every_model_is_large")
+def test_auto_never_takes_a_software_driver(adapters, monkeypatch):
+    adapters["webgpu"] = SOFTWARE
+    make_fastest(WEBGPU, monkeypatch)
+    assert load_soloist("abc").provider == CPU
 
-    def flat_on_the_gpu(self, plan, harmony):
-        logits = real(self, plan, harmony)
-        return logits if self.provider == CPU else np.zeros_like(logits)
 
-    monkeypatch.setattr(GptSoloist, "_first_logits", flat_on_the_gpu)
-    with pytest.raises(SidemanError, match="results differ"):
+@pytest.mark.parametrize(
+    ("spoilt", "reason"),
+    [
+        (np.zeros_like, "its results differ from the CPU's"),
+        (lambda logits: logits * np.nan, "its results differ from the CPU's"),
+        (run_out_of_memory, "CUDA failure 2: out of memory"),
+    ],
+)
+def test_a_gpu_that_goes_wrong_is_refused_with_the_reason(spoilt, reason, adapters, monkeypatch):
+    adapters["cuda"] = CARD
+    spoil(CUDA, monkeypatch, spoilt)
+    with pytest.raises(SidemanError, match=rf"\(CUDA: {reason}\)"):
         load_soloist("abc", "cuda")
 
 
-@pytest.mark.parametrize("style", ["folk", "abc"])
-def test_when_the_gpu_fails_in_mid_song_the_cpu_plays_on_in_time(style, stand_in):
-    def fail(now):
-        for each in stand_in:
-            each.runtime.run_with_iobinding = lambda *_: 1 / 0
+@pytest.mark.usefixtures("every_model_is_large")
+def test_only_cuda_reads_the_graph_that_is_there_for_it(adapters, tmp_path):
+    bundle = load_bundle("abc")
+    bundle.graphs[GPU_DECODER] = bundle.graphs["decoder"]
+    bundle.save(tmp_path)
+    shutil.copy(tmp_path / "manifest.json", tmp_path / f"{GPU_DECODER}.onnx")
+    adapters["webgpu"] = CARD
+    for device in ("cpu", "auto", "gpu"):
+        assert load_soloist(tmp_path, device).rehearse().size
+    adapters["cuda"] = CARD
+    with pytest.raises(SidemanError, match=f"{GPU_DECODER}.onnx is damaged"):
+        load_soloist(tmp_path, "cuda")
 
-    script = daw(unpredictable(12, 96, 0), 12 * 96, 120)
-    engine = engine_for(style, soloists={style: load_soloist(style, "cuda")})
-    answer = perform(engine, [*script.messages, (4.1, fail)])
-    later = [(late, fits) for number, late, fits in on_changes(script, answer) if number > 3]
-    assert len(later) > 5 and all(fits and abs(late) < 1e-6 for late, fits in later)
-    assert engine.view.model.provider == CPU and not faults(answer)
-    assert [notice[:14] for notice in notices(engine)] == ["the GPU failed"]
 
-
-@pytest.mark.usefixtures("stand_in")
-def test_a_gpu_that_cannot_run_the_model_is_refused_with_its_reason(monkeypatch):
-    real = GptSoloist._first_logits
-
-    def failing_on_the_gpu(self, plan, harmony):
-        if self.provider == CUDA:
-            raise RuntimeError("CUDA failure 2: out of memory\nand a page of detail")
-        return real(self, plan, harmony)
-
-    monkeypatch.setattr(GptSoloist, "_first_logits", failing_on_the_gpu)
-    with pytest.raises(SidemanError, match=r"GPU \(CUDA failure 2: out of memory\)"):
-        load_soloist("abc", "cuda")
+def test_the_doctor_says_which_gpus_work_and_why_the_others_do_not(adapters):
+    adapters["webgpu"] = CARD
+    cuda, webgpu = try_gpus()
+    assert cuda == "gpu: CUDA cannot be used (no cuda here)"
+    assert webgpu.startswith("gpu: WebGPU works, on a card: a bar of jazz took ")

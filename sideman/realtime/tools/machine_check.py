@@ -2,19 +2,31 @@
 
 import platform
 import statistics
+import sys
 import time
 from collections.abc import Sequence
 from contextlib import closing
 from importlib import metadata
+from pathlib import Path
 
 from sideman.errors import SidemanError
 from sideman.music import midi
+from sideman.music.styles import SHIPPED_STYLES
 from sideman.realtime.midi.ports import Ports
 from sideman.realtime.scheduling import real_time
 from sideman.realtime.timer import RealTimer
 from sideman.realtime.tools.probe import PROBE, is_probe
+from sideman.soloist.devices import Gpu
 
-_PACKAGES = ("sideman", "onnxruntime", "onnxruntime-gpu", "python-rtmidi", "supriya-midi", "aalink")
+_PACKAGES = (
+    "sideman",
+    "onnxruntime",
+    "onnxruntime-gpu",
+    "onnxruntime-ep-webgpu",
+    "python-rtmidi",
+    "supriya-midi",
+    "aalink",
+)
 _DEADLINES = 100
 _DEADLINE_INTERVAL = 0.005  # seconds
 _TRIPS = 20
@@ -50,6 +62,38 @@ def measure_timing() -> list[str]:
     if max(lateness) > _AUDIBLY_LATE:
         lines.append("  That may be heard. Close other programs, and turn power saving off.")
     return lines
+
+
+def try_gpus() -> list[str]:
+    """For each way to reach a GPU, how fast it plays a bar, or why it cannot."""
+    try:
+        from sideman.soloist.gpus import GPU_NAMES
+    except SidemanError as error:  # the rest of the report is still of use
+        return [f"gpu: {_without_folders(str(error))}"]
+    lines = []
+    for gpu, name in GPU_NAMES.items():
+        try:
+            lines.append(f"gpu: {name} {_try_gpu(gpu)}")
+        except SidemanError as error:
+            lines.append(f"gpu: {name} cannot be used ({_without_folders(str(error))})")
+    return lines
+
+
+def _try_gpu(gpu: Gpu) -> str:
+    from sideman.soloist.families import load_on_gpu, load_soloist, rehearsal_time
+    from sideman.soloist.gpus import find_adapter
+
+    adapter, style = find_adapter(gpu), SHIPPED_STYLES[0]
+    on_cpu = load_soloist(style, "cpu")
+    on_gpu = load_on_gpu(gpu, style, on_cpu)
+    return (
+        f"works, on {adapter.name}: a bar of {style} took {_milliseconds(rehearsal_time(on_gpu))}, "
+        f"and {_milliseconds(rehearsal_time(on_cpu))} on the CPU"
+    )
+
+
+def _without_folders(text: str) -> str:
+    return text.replace(sys.prefix, "...").replace(str(Path.home()), "...")
 
 
 def measure_loop(ports: Ports) -> str:

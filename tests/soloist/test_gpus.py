@@ -1,0 +1,92 @@
+"""Every family on ONNX Runtime's real GPU providers.
+
+With no graphics card, WebGPU runs on the software Vulkan driver that comes with Debian's Chromium.
+"""
+
+import zipfile
+from ctypes.util import find_library
+from pathlib import Path
+
+import pytest
+from scripted import BAR, engine_for, note_ons, notices, perform
+
+from sideman import SidemanError
+from sideman.evaluate.bench.script import daw, faults, on_changes, unpredictable
+from sideman.music.meter import WHOLE
+from sideman.soloist import gpus
+from sideman.soloist.families import FAMILIES, load_on_gpu, load_soloist
+from sideman.soloist.runtime import CPU, WEBGPU, onnxruntime
+from sideman.soloist.session import BoundRun
+
+SOFTWARE_DRIVER = Path("/usr/lib/chromium/vk_swiftshader_icd.json")
+STORED = Path(__file__).parents[1] / "stored"
+BARS, FAILING_BAR = 6, 2
+SONG = daw(unpredictable(BARS, WHOLE, seed=0), BARS * WHOLE, 120)
+
+
+def has_the_software_driver():
+    return SOFTWARE_DRIVER.exists() and find_library("vulkan")
+
+
+def use_the_software_driver(patch):
+    patch.setenv("ORT_WEBGPU_EP_ALLOW_SOFTWARE_ADAPTER", "1")
+    patch.setenv("VK_ICD_FILENAMES", str(SOFTWARE_DRIVER))
+    # The provider lists its devices once, as it is registered.
+    onnxruntime.unregister_execution_provider_library(WEBGPU)
+    gpus._register_webgpu.cache_clear()
+
+
+@pytest.fixture(scope="module", params=["webgpu", pytest.param("cuda", marks=pytest.mark.cuda)])
+def gpu(request):
+    with pytest.MonkeyPatch.context() as patch:
+        try:
+            gpus.find_adapter(request.param)
+        except SidemanError as error:
+            if request.param == "cuda" or not has_the_software_driver():
+                pytest.skip(f"needs a GPU: {error}")
+            use_the_software_driver(patch)
+            assert gpus.find_adapter("webgpu").is_software
+        yield request.param
+
+
+@pytest.fixture(scope="module")
+def soloists(gpu, tmp_path_factory):
+    """A tiny model of each family. They are kept together, to share the GPU's compiled programs."""
+    loaded = {}
+    for archive in sorted(STORED.glob("format*/*.zip")):
+        folder = tmp_path_factory.mktemp(archive.stem)
+        with zipfile.ZipFile(archive) as files:
+            files.extractall(folder)
+        loaded[archive.stem] = load_on_gpu(gpu, folder, load_soloist(folder, "cpu"))
+    return loaded
+
+
+@pytest.fixture(params=FAMILIES)
+def on_gpu(request, soloists):
+    return soloists[request.param]
+
+
+def engine_with(soloist):
+    return engine_for("tiny", soloists={"tiny": soloist})
+
+
+def test_the_gpu_plays_the_cpus_notes_until_it_fails_and_the_cpu_then_plays_on(on_gpu, monkeypatch):
+    def lose_the_device(_):
+        raise RuntimeError("the device was lost")
+
+    def fail(now):
+        monkeypatch.setattr(BoundRun, "_run_on_gpu", lose_the_device)
+
+    failure = FAILING_BAR * BAR + 0.1
+    engine = engine_with(on_gpu)
+    assert engine.view.model.provider != CPU
+    answer = perform(engine, [*SONG.messages, (failure, fail)])
+
+    cpus_answer = perform(engine_with(on_gpu.cpu_fallback), SONG.messages)
+    before = [note for note in note_ons(cpus_answer) if note[0] < failure]
+    assert len(before) > 2 and note_ons(answer)[: len(before)] == before
+
+    assert engine.view.model.provider == CPU and not faults(answer)
+    assert [notice[:14] for notice in notices(engine)] == ["the GPU failed"]
+    after = [note for note in on_changes(SONG, answer) if note.number > FAILING_BAR]
+    assert after and all(note.fits and abs(note.lateness) < 1e-6 for note in after)
