@@ -69,7 +69,7 @@ def _control_values(options: SoloOptions) -> dict[str, Value]:
             raise SidemanError(f"the range {text!r} ends below where it starts")
         values |= {"low": CONTROLS["low"].checked(low), "high": CONTROLS["high"].checked(high)}
     if options.get("feel") == "straight":
-        values["swing"] = 0
+        values |= {"swing": 0, "swing16": 0}
     return values
 
 

@@ -2,7 +2,7 @@
 
 import math
 from bisect import bisect_left
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 from pydantic import Field
 
@@ -12,6 +12,7 @@ from sideman.schema import Record
 
 ACCENTS = ("bar line", "beat", "offbeat", "height", "length", "rise", "phrase start")
 EVEN, _HARDEST_SWING = 0.5, 0.8  # where in the beat the second eighth falls
+_DOTTED = 0.75
 _WIDEST_RISE = 7  # semitones; a wider leap is accented no more
 _LONGEST_CLASS = 3
 _DECIBELS_A_DECADE = 40  # of velocity, on General MIDI's curve
@@ -42,12 +43,23 @@ def length_class(duration: int) -> int:
     return min(duration // EIGHTH, _LONGEST_CLASS)
 
 
-def swing_delay(place: Place, offbeat: float) -> float:
-    """The ticks by which a note is late in a swung beat: most on its second eighth."""
-    if place.meter.beat != QUARTER:
-        return 0
-    into_beat = place.position % QUARTER
-    return (offbeat - EVEN) * 2 * min(into_beat, QUARTER - into_beat)
+class Swing(NamedTuple):
+    """Pairs of notes that are written alike and played long and short."""
+
+    pair: int  # ticks: a quarter for swung eighths, or an eighth for swung sixteenths
+    offbeat: float  # where in the pair its second note falls
+
+    def delay(self, place: Place) -> float:
+        """The ticks by which a note is late in a swung pair: most on its second note."""
+        if self.pair == QUARTER and place.meter.beat != QUARTER:
+            return 0
+        into_pair = place.position % self.pair
+        return (self.offbeat - EVEN) * 2 * min(into_pair, self.pair - into_pair)
+
+
+def swung_sixteenths(amount: float) -> Swing:
+    """From even at 0, through triplets at two thirds, to dotted at 1."""
+    return Swing(EIGHTH, EVEN + amount * (_DOTTED - EVEN))
 
 
 class Feel(Record):

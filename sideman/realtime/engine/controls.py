@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from sideman.errors import SidemanError
+from sideman.music.feel import Swing, swung_sixteenths
+from sideman.music.meter import QUARTER
 from sideman.music.pitch import HIGHEST, LOWEST
 from sideman.music.scale import home_tones, parse_scale, scale_to_keep_to
 from sideman.music.sheet import LeadSheet
@@ -28,9 +30,11 @@ class ControlState:
     def soloist(self) -> Soloist:
         return self.soloists[self.style]
 
-    def offbeat(self, tempo: float) -> float:
-        """Where in the beat every part plays the second eighth."""
-        return self.soloist.manifest.feel.offbeat(tempo, self.values.swing)
+    def swing(self, tempo: float) -> Swing:
+        """For every part. While the sixteenths swing, the eighths are even."""
+        if self.values.swing16:
+            return swung_sixteenths(self.values.swing16)
+        return Swing(QUARTER, self.soloist.manifest.feel.offbeat(tempo, self.values.swing))
 
     def set(self, name: str, value: Value) -> None:
         if name == "style":

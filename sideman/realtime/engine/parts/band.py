@@ -5,12 +5,18 @@ from collections.abc import Sequence
 from sideman.formats.midi.take import BASS, BASS_CHANNEL, CHORD_CHANNEL, DRUMS
 from sideman.music import midi
 from sideman.music.chord import Chord
-from sideman.music.feel import swing_delay
-from sideman.music.meter import EIGHTH
+from sideman.music.meter import EIGHTH, SIXTEENTH
 from sideman.realtime.engine.agenda import NEVER, NOW, Task
 from sideman.realtime.engine.arrangement.ending import Ending
 from sideman.realtime.engine.outbox import Route
-from sideman.realtime.engine.parts.grooves import GROOVES, Hit, Moment, Pattern, last_chord
+from sideman.realtime.engine.parts.grooves import (
+    GROOVES,
+    Hit,
+    Moment,
+    Pattern,
+    last_chord,
+    swung_sixteenth,
+)
 from sideman.realtime.engine.parts.ledger import Voice
 from sideman.realtime.engine.parts.part import TOO_LATE, Part, Stage
 
@@ -25,7 +31,7 @@ class BandPart(Part):
         self.voice = Voice(name, CHANNELS[name], route, is_recorded)
         self._stage, self._timeline = stage, stage.timeline
         self._is_pitched = name != DRUMS
-        self._tick = 0  # of the next eighth
+        self._tick = 0  # of the next eighth, or for the drums the next swung sixteenth
         self._cued_at = NOW
         self._chord: Chord | None = None  # the last that it played
         self._ended: Ending | None = None  # whose last chord it has played
@@ -48,8 +54,8 @@ class BandPart(Part):
             self._stage.ledger.end_part(self.voice, self._timeline.sent_tick(now))
 
     def _swung(self, tick: int) -> float:
-        offbeat = self._stage.controls.offbeat(self._timeline.transport.tempo)
-        return tick + swing_delay(self._timeline.song.place(tick), offbeat)
+        swing = self._stage.controls.swing(self._timeline.transport.tempo)
+        return tick + swing.delay(self._timeline.song.place(tick))
 
     def _wait(self) -> float:
         if not self._is_pitched:
@@ -68,9 +74,8 @@ class BandPart(Part):
         if self._is_pitched:
             on_time = max(on_time, self._stage.chord_wait.earliest(tick, place))
         chord, coming, ticks_left = self._stage.listener.changes.at(tick, self._wait() > NOW)
-        self._tick = max(
-            timeline.song.round_up(tick + 1, EIGHTH), timeline.next_multiple(now, EIGHTH)
-        )
+        step = SIXTEENTH if self._stage.controls.values.swing16 and not self._is_pitched else EIGHTH
+        self._tick = max(timeline.song.round_up(tick + 1, step), timeline.next_multiple(now, step))
         if not chord or now - on_time > TOO_LATE:
             return
         leads_to = coming if ticks_left <= place.meter.beat else None
@@ -91,5 +96,7 @@ class BandPart(Part):
             if ending == self._ended or tick >= ending.end:
                 return []
             self._ended, groove = ending, last_chord(ticks=ending.end - tick)
+        elif moment.place.position % EIGHTH:
+            return swung_sixteenth()
         pattern: Pattern = getattr(groove, self.voice.name)
         return pattern(moment)

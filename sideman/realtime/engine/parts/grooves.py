@@ -144,6 +144,11 @@ def _pop_drums(moment: Moment) -> list[Hit]:
     return _drum(_HAT, velocity=50) + _drum(kick_or_snare, velocity=66)
 
 
+def swung_sixteenth() -> list[Hit]:
+    """What the drums add between the eighths in any style, so that the swing is heard."""
+    return _drum(_HAT, velocity=28)
+
+
 def last_chord(ticks: int) -> Groove:
     """What any style plays with the last note."""
     return Groove(

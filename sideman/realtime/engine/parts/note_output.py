@@ -3,8 +3,7 @@
 import math
 
 from sideman.music.events import Event, Place
-from sideman.music.feel import accent_terms, length_class, swing_delay
-from sideman.music.meter import EIGHTH, QUARTER
+from sideman.music.feel import accent_terms, length_class
 from sideman.realtime.engine.parts.ledger import Voice
 from sideman.realtime.engine.parts.part import Stage
 
@@ -19,19 +18,19 @@ class NoteOutput:
         self._start = 0.0  # of the last note
         self.last_pitch: int | None = None
         self._last_written_end = -math.inf
-        self._swung_beat = -1
+        self._swung_pair = -1  # its first tick
 
     def swung(self, tick: int, place: Place, previous_onset: int) -> float:
-        """When `tick` falls. A beat swings only if no event began inside its first half."""
-        into_beat = place.position % QUARTER
-        if into_beat < EIGHTH:
+        """When `tick` falls. A pair swings only if no event began inside its first half."""
+        swing = self._stage.controls.swing(self._stage.timeline.transport.tempo)
+        into_pair, half = place.position % swing.pair, swing.pair // 2
+        if into_pair < half:
             return tick
-        if into_beat == EIGHTH and previous_onset <= tick - EIGHTH:
-            self._swung_beat = tick - into_beat
-        if self._swung_beat != tick - into_beat:
+        if into_pair == half and previous_onset <= tick - half:
+            self._swung_pair = tick - into_pair
+        if self._swung_pair != tick - into_pair:
             return tick
-        tempo = self._stage.timeline.transport.tempo
-        return tick + swing_delay(place, self._stage.controls.offbeat(tempo))
+        return tick + swing.delay(place)
 
     def play(
         self, onset: int, swung: float, place: Place, event: Event, now: float, gain: float = 1
