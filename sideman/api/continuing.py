@@ -50,6 +50,7 @@ def continue_tune(
         controls.values,
         seed_of(options),
         harmonises=not (trade and tune.changes),
+        converses=bool(trade),
     )
     if not tune.changes:
         result = replace(result, changes=())

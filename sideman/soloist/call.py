@@ -1,9 +1,18 @@
 """Letting a soloist hear a player's call while it is still being played."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from sideman.music.events import Event, Harmony, Step
+from sideman.soloist.motifs.motif import MotifNote
 from sideman.soloist.soloist import Soloist, State
+
+
+class PlayedCall(NamedTuple):
+    """The same notes twice: for the model to hear, and on the timeline, for an answer to quote."""
+
+    steps: Sequence[Step]
+    notes: Sequence[MotifNote]
 
 
 class HeardCall:

@@ -106,6 +106,12 @@ def control_named(name: str) -> Control:
     return CONTROLS[name]
 
 
+def checked_slot(slot: object) -> int:
+    if not isinstance(slot, int) or slot not in HOOK_SLOTS:
+        raise SidemanError(f"a hook's slot is from 1 to {HOOK_SLOTS[-1]}, not {slot!r}")
+    return slot
+
+
 def checked_values(name: str, value: object) -> dict[str, Value]:
     """What setting a control sets. A key such as `F# dorian` sets the mode as well."""
     control, text = control_named(name), str(value).strip()

@@ -7,10 +7,11 @@ from typing import NamedTuple
 from sideman.music.chord import Chord
 from sideman.music.events import LONGEST, Event, Harmony, Place, Step
 from sideman.soloist.answers import AnswerCache, Request, blaming_the_model
-from sideman.soloist.call import HeardCall
+from sideman.soloist.call import HeardCall, PlayedCall
 from sideman.soloist.controls import Controls
+from sideman.soloist.motifs.prompter import Prompter
 from sideman.soloist.octaves import octave_shift, shifted_event
-from sideman.soloist.phrase import Phrase, last_phrase
+from sideman.soloist.phrase import KeptPhrase, kept_phrase
 from sideman.soloist.soloist import Plan, Soloist, State
 
 _REMEMBERED = 256  # events, for `keep`
@@ -45,7 +46,7 @@ class _SparePlan(NamedTuple):
         )
 
 
-def _in_root_position(chord: Chord | None) -> Chord | None:
+def in_root_position(chord: Chord | None) -> Chord | None:
     if not chord or chord.bass == chord.root:
         return chord
     return Chord(chord.root, chord.shape, chord.root)
@@ -54,7 +55,7 @@ def _in_root_position(chord: Chord | None) -> Chord | None:
 def _without_basses(harmony: Harmony) -> Harmony:
     """An inversion is the same chord to the melody."""
     chord, coming, ticks_left = harmony
-    return Harmony(_in_root_position(chord), _in_root_position(coming), ticks_left)
+    return Harmony(in_root_position(chord), in_root_position(coming), ticks_left)
 
 
 class Melody:
@@ -68,18 +69,27 @@ class Melody:
         self.tick = 0  # the next event's onset
         self.plan: Plan | None = None  # for that event
         self.latest: OpenEvent | None = None
+        self.prompter = Prompter(seed)
         self._seed = seed
         self._state = soloist.begin(seed)  # before the latest event
         self._played: deque[tuple[int, Step]] = deque(maxlen=_REMEMBERED)  # each with its onset
         self._answers = AnswerCache()
         self._spare: _SparePlan | None = None
         self._call: HeardCall | None = None
-        self._kept: Phrase | None = None
+        self._kept: KeptPhrase | None = None
         self._opens_with_a_note = False
+        self._is_muted = False  # as it was when an event was last chosen
         self._octave_shift = 0
+
+    @property
+    def asks_the_model(self) -> bool:
+        """False if the next event is of a kept phrase, a hook, or the plan of an answer."""
+        return not (self._kept or self.prompter.has_event_at(self.tick))
 
     def prepare(self, place: Place) -> None:
         """Plan the next event, as far as that can be done without its chord."""
+        if self.latest:
+            self.prompter.hear_own(*self._step_of(self.latest), self._is_muted)
         if self._spare and self._spare.fits(self.latest, place) and not self._opens_with_a_note:
             self.plan = self._spare.plan
             self._state = self.plan.state
@@ -89,6 +99,10 @@ class Melody:
                 self._state = self._state_after(self.latest)
             state = self._state._replace(may_rest=False) if self._opens_with_a_note else self._state
             self.plan = self.soloist.prepare(state, place)
+
+    def adopt(self, plan: Plan) -> None:
+        """In place of the present plan, the same one with other random numbers."""
+        self.plan = plan
 
     def plan_if_cut(self, tick: int, place: Place) -> Plan | None:
         """The plan for an event at `tick`, were the latest one to end there."""
@@ -104,6 +118,12 @@ class Melody:
         self, plan: Plan, harmonies: Sequence[Harmony], controls: Controls
     ) -> Request | None:
         """What the model must still be asked before any of these harmonies can be played over."""
+        is_spare = self._spare and plan is self._spare.plan and plan is not self.plan
+        tick = self._spare.after.end if self._spare and is_spare else self.tick
+        if self.prompter.has_event_at(tick):
+            if len(harmonies) == 1:  # the one that is expected
+                self.prompter.rehearse(tick, _without_basses(harmonies[0]), controls)
+            return None
         unanswered = [
             harmony
             for harmony in map(_without_basses, harmonies)
@@ -123,13 +143,18 @@ class Melody:
         """Fix the next event and move on past it; or give None, if the model must be asked first."""
         assert self.plan is not None
         harmony = _without_basses(harmony)
-        if kept := self._kept_phrase(controls):
-            event = kept.event_at(self.tick, harmony.chord, controls)
+        tick, prompter, kept = self.tick, self.prompter, self._kept_phrase(controls)
+        if kept and not prompter.hook_at(tick):
+            event = kept.event_at(tick, harmony, prompter.setting(harmony, controls))
+            event = prompter.before_any_hook(tick, event)
+        elif prompter.has_event_at(tick):
+            event = prompter.event_at(tick, harmony, controls)
         elif answer := self._answers.find(self.plan, harmony, controls):
-            event = answer
-            self._octave_shift = octave_shift(controls, self.soloist.defaults)
+            event = prompter.shaped(tick, answer, harmony, controls)
         else:
             return None
+        self._is_muted = controls.mute
+        self._octave_shift = octave_shift(controls, self.soloist.defaults)
         self.impose(harmony, event)
         return event
 
@@ -140,6 +165,12 @@ class Melody:
         self._call, self._opens_with_a_note = None, False
         self.latest = OpenEvent(self.tick, self.plan, _without_basses(harmony), event)
         self.tick, self.plan = self.latest.end, None
+
+    def revise(self, event: Event) -> None:
+        """Put this in place of the event that has just been fixed, before it sounds."""
+        assert self.latest is not None
+        self.latest = self.latest._replace(event=event)
+        self.tick = self.latest.end
 
     def move_to(self, tick: int) -> None:
         """Let the next event start at `tick`, cutting the latest one short if need be."""
@@ -161,14 +192,15 @@ class Melody:
         self.move_to(tick)
         self._opens_with_a_note = True
 
-    def hear_call(self, call: Sequence[Step]) -> None:
+    def hear_call(self, call: PlayedCall) -> None:
         """Hear the player's call so far, in place of what was heard of it before."""
         with blaming_the_model():
             if self.latest:
                 self._state = self._state_after(self.latest)
                 self._close_latest()
             self._call = self._call or HeardCall(self.soloist, self._state)
-            self._state = self._call.state_after([self._as_modelled(step) for step in call])
+            self._state = self._call.state_after([self._as_modelled(step) for step in call.steps])
+        self.prompter.hear_call(call.notes)
         self.plan = None
 
     def hand_to(self, soloist: Soloist) -> None:
@@ -181,12 +213,12 @@ class Melody:
             self._state = soloist.begin(self._seed)
             self._state = soloist.hear(self._state, lead_in)
 
-    def _kept_phrase(self, controls: Controls) -> Phrase | None:
+    def _kept_phrase(self, controls: Controls) -> KeptPhrase | None:
         if not controls.keep:
             self._kept = None
         elif not self._kept:
             latest = [self._step_of(self.latest)] if self.latest else []
-            self._kept = last_phrase([*self._played, *latest], self.tick)
+            self._kept = kept_phrase([*self._played, *latest], self.tick)
         return self._kept
 
     def _as_modelled(self, step: Step) -> Step:

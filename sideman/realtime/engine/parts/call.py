@@ -3,13 +3,14 @@
 import math
 from bisect import bisect_right
 from collections import deque
+from collections.abc import Callable
 from typing import NamedTuple
 
 from sideman.follower.held_keys import Press, Release
 from sideman.follower.replay import Played
 from sideman.formats.midi.melody import keys_of, transcribe
 from sideman.music import midi
-from sideman.music.events import LONGEST, REST, Event, Harmony, Step
+from sideman.music.events import LONGEST, REST, Event, Harmony, Place, Step
 from sideman.music.pitch import HIGHEST, LOWEST
 from sideman.music.sheet import Note
 from sideman.realtime.engine.time.timeline import Timeline
@@ -68,8 +69,10 @@ class Call:
         playing.append(playing[-1]._replace(message=(), tick=min(end, tick + LONGEST)))
         return [note for note in transcribe(keys_of(playing), exact=False) if note.onset < end]
 
-    def steps(self, tick: float, entry: int) -> list[Step]:
-        """Its notes and the rests between them, up to the soloist's `entry`."""
+    def steps(
+        self, tick: float, entry: int, place_at: Callable[[int], Place]
+    ) -> list[tuple[int, Step]]:
+        """Its notes and the rests between them, up to the soloist's `entry`, each with its onset."""
         notes, movements = self.notes(tick, entry), self._in_order()
         next_onsets = [*(note.onset for note in notes[1:]), entry]
         spans = []
@@ -77,15 +80,12 @@ class Call:
             end = min(note.end, next_onset)
             spans.append((note.onset, end, min(max(note.pitch, LOWEST), HIGHEST)))
             spans.append((end, next_onset, REST))
-        return [
-            Step(
-                self._timeline.place(start),
-                _harmony_at(movements, start),
-                Event(pitch, min(end - start, LONGEST)),
-            )
-            for start, end, pitch in spans
-            if end > start
-        ]
+        steps = []
+        for start, end, pitch in spans:
+            if end > start:
+                event = Event(pitch, min(end - start, LONGEST))
+                steps.append((start, Step(place_at(start), _harmony_at(movements, start), event)))
+        return steps
 
     def _in_order(self) -> list[_Movement]:
         """A key's role may be known only after a later one has moved."""

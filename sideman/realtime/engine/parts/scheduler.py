@@ -124,6 +124,11 @@ class NoteScheduler(Part):
         if not is_its_turn or self.melody.tick >= turn.end:
             self.come_in(tick, now)
 
+    def forget(self) -> None:
+        """Drop the player's call, and any hook that has been cued."""
+        self._trader.forget()
+        self.melody.prompter.forget()
+
     def start_afresh(self) -> None:
         """After a failure, the model's state is not to be trusted."""
         self._needs_fresh_start = True
@@ -202,6 +207,7 @@ class NoteScheduler(Part):
         if self._needs_fresh_start or melody.soloist is not soloist:
             self._needs_fresh_start = False
             melody.hand_to(soloist)
+        melody.prompter.answer_in(self._trader.turn_at(melody.tick))
         melody.prepare(place)
 
     def _end_before_a_clash(self) -> None:

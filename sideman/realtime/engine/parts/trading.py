@@ -1,16 +1,21 @@
 """Trading bars: hearing the player's call, and knowing when it is to be taken in."""
 
 import math
+from functools import partial
 from typing import NamedTuple
 
 from sideman.follower.held_keys import KeyRole, Press, Release
-from sideman.music.events import LONGEST, Step
+from sideman.music.events import LONGEST
 from sideman.music.meter import QUARTER
 from sideman.realtime.engine.agenda import NEVER
-from sideman.realtime.engine.arrangement.arranger import FAR_OFF, NO_TURN, Turn
+from sideman.realtime.engine.arrangement.arranger import FAR_OFF, NO_TURN, Material, Turn
 from sideman.realtime.engine.arrangement.plan import FREE_TRADE
 from sideman.realtime.engine.parts.call import EARLY, Call
 from sideman.realtime.engine.parts.part import Stage
+from sideman.realtime.engine.parts.prospect import soloist_place
+from sideman.soloist.call import PlayedCall
+from sideman.soloist.motifs.motif import notes_of
+from sideman.soloist.motifs.reply import TradedTurn
 
 _LAST_MOMENT = 0.012  # seconds before the answer at which the call is closed, and any thinking
 _PAUSE = 3 * QUARTER // 2  # ticks of silence that end a free call
@@ -85,14 +90,27 @@ class Trader:
         """When to call `call_so_far`."""
         return self._due
 
-    def call_so_far(self, now: float) -> list[Step]:
+    def call_so_far(self, now: float) -> PlayedCall | None:
         """On the grid. Once the call is closed, it runs up to the soloist's entry."""
         tick = self._timeline.sent_tick(now)
         entry, closing = self._arranger.turn(math.floor(tick)).start, self._closing_time(tick)
         is_closed = now >= closing
         self._due = NEVER if is_closed or entry == FAR_OFF else closing
-        steps = self._call.steps(tick, entry)
-        return steps if is_closed else steps[:-1]  # the last event may yet grow
+        steps = self._call.steps(tick, entry, partial(soloist_place, self._stage))
+        if not is_closed:
+            steps = steps[:-1]  # the last event may yet grow
+        return PlayedCall([step for _, step in steps], notes_of(steps)) if steps else None
+
+    def turn_at(self, tick: int) -> TradedTurn | None:
+        """The soloist's turn that holds `tick`, if it is trading."""
+        if tick >= FAR_OFF or self._arranger.section_at(tick).role.kind != "trade":
+            return None
+        start, end, material, *_ = self._arranger.turn(tick)
+        if start > tick or material is not Material.IMPROVISED:
+            return None
+        meter, _, position, *_ = self._timeline.song.place(start)
+        hands_over = self._arranger.turn(end).start > end
+        return TradedTurn(start, end, meter, start - position, hands_over)
 
     def _plan_answer(self) -> None:
         """A key that stays down counts for no longer than the longest note."""

@@ -1,0 +1,1 @@
+"""Motifs: finding them, varying them and moving them through chords. No model is involved."""

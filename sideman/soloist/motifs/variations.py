@@ -1,0 +1,144 @@
+"""Ways to vary a motif. Each gives another motif over the same chords, to be fitted when played."""
+
+from collections.abc import Callable, Iterable, Sequence
+from itertools import zip_longest
+from random import Random
+
+from sideman.music.meter import EIGHTH, QUARTER, SIXTEENTH, Meter
+from sideman.music.pitch import HIGHEST, LOWEST
+from sideman.soloist.motifs.chord_scale import chord_scale, stepped
+from sideman.soloist.motifs.motif import Motif, MotifNote
+
+Variation = Callable[[Motif, Random], Motif]
+
+_STEPS = (-2, -1, 1, 2)  # of the scale, by which a figure may be moved
+_LONGEST_SEQUENCED = 2  # bars
+_FRAGMENT_NOTES = (3, 4)
+_FRAGMENT_TIMES = 3
+_NOTES_TO_AN_ORNAMENT = 3
+_NOTES_TO_A_NEW_ONE = 3  # in a new ending
+_FEWEST_NEW = 2
+
+
+def displaced(motif: Motif, rng: Random) -> Motif:
+    """The same notes an eighth or a beat later, so that others of them fall on the strong beats."""
+    meter = motif.meter
+    ticks = meter.beat if meter.compound else rng.choice((EIGHTH, meter.beat))
+    return motif.with_notes([note.later(ticks) for note in motif.notes])
+
+
+def moved(motif: Motif, rng: Random) -> Motif:
+    """The same shape, a step or two higher or lower."""
+    return motif.with_notes(_stepped_notes(motif, _best_steps(motif, rng)))
+
+
+def sequenced(motif: Motif, rng: Random) -> Motif:
+    """Its opening, and then that again a step or two away."""
+    figure = motif.opening(_LONGEST_SEQUENCED * motif.meter.ticks)
+    period = _rounded_up(figure.end - figure.start, half_bar(motif.meter))
+    again = _stepped_notes(figure, _best_steps(figure, rng))
+    return motif.with_notes([*figure.notes, *(note.later(period) for note in again)])
+
+
+def fragmented(motif: Motif, rng: Random) -> Motif:
+    """Only its first few notes, three times in close order, and the last time moved."""
+    count = min(rng.choice(_FRAGMENT_NOTES), max(len(motif.notes) - 1, 1))
+    *first, last = motif.notes[:count]
+    figure = motif.with_notes([*first, last.ending_by(last.onset + motif.meter.beat)])
+    period = _rounded_up(figure.end - figure.start, motif.meter.beat)
+    statements: list[Sequence[MotifNote]] = [figure.notes for _ in range(_FRAGMENT_TIMES - 1)]
+    statements.append(_stepped_notes(figure, _best_steps(figure, rng)))
+    return motif.with_notes(
+        [note.later(turn * period) for turn, notes in enumerate(statements) for note in notes]
+    )
+
+
+def ornamented(motif: Motif, rng: Random) -> Motif:
+    """Some notes give up their ends to a passing note or a neighbour. Long ones do so first."""
+    notes = motif.notes
+    divisible = [index for index, note in enumerate(notes[:-1]) if not note.duration % EIGHTH]
+    rng.shuffle(divisible)
+    divisible.sort(key=lambda index: notes[index].duration < QUARTER)
+    chosen = divisible[: max(len(notes) // _NOTES_TO_AN_ORNAMENT, 1)]
+    varied: list[MotifNote] = []
+    for index, (note, following) in enumerate(zip_longest(notes, notes[1:])):
+        varied += _with_an_ornament(note, following, motif.tonic) if index in chosen else [note]
+    return motif.with_notes(varied)
+
+
+def newly_ended(motif: Motif, rng: Random) -> Motif:
+    """Its last few notes go the other way, by step, to a chord tone that is held."""
+    notes = motif.notes
+    new_count = max(len(notes) // _NOTES_TO_A_NEW_ONE, _FEWEST_NEW)
+    varied = list(notes[: max(len(notes) - new_count, 1)])
+    old_way = notes[-1].pitch - varied[-1].pitch or rng.choice((-1, 1))
+    direction = -1 if old_way > 0 else 1
+    for note in notes[len(varied) :]:
+        pitch = _stepped(note._replace(pitch=varied[-1].pitch), direction, motif.tonic)
+        varied.append(note._replace(pitch=pitch))
+    last = varied.pop()
+    pitch = last.pitch
+    while last.chord and not last.chord.has(pitch):
+        pitch += direction
+    held = max(last.duration, motif.meter.beat)
+    return motif.with_notes([*varied, last._replace(pitch=_on_the_keys(pitch), duration=held)])
+
+
+VARIATIONS: dict[str, Variation] = {
+    "displacement": displaced,
+    "sequence": sequenced,
+    "fragment": fragmented,
+    "ornament": ornamented,
+    "ending": newly_ended,
+}
+
+
+def first_variation(motif: Motif, kinds: Iterable[str], rng: Random) -> tuple[str, Motif]:
+    """The first of these kinds that changes the motif, or else the last; with what it gives."""
+    for kind in kinds:
+        varied = VARIATIONS[kind](motif, rng)
+        if varied != motif:
+            break
+    return kind, varied
+
+
+def _with_an_ornament(note: MotifNote, following: MotifNote, tonic: int) -> list[MotifNote]:
+    """It leads to the following note by a step: from this side, or from above if that is this note."""
+    from_this_side = _stepped(following, 1 if note.pitch >= following.pitch else -1, tonic)
+    pitch = from_this_side
+    if pitch == note.pitch:
+        pitch = _stepped(following, 1 if note.pitch < following.pitch else 2, tonic)
+    length = EIGHTH if note.duration >= QUARTER else SIXTEENTH
+    onset = note.end - length
+    return [note.ending_by(onset), MotifNote(onset, length, pitch, note.chord)]
+
+
+def _best_steps(motif: Motif, rng: Random) -> int:
+    """Any of the moves after which the fewest long notes clash."""
+
+    def held_clashes(steps: int) -> int:
+        long_notes = [note for note in _stepped_notes(motif, steps) if note.duration > EIGHTH]
+        return sum(note.chord.clashes(note.pitch) for note in long_notes if note.chord)
+
+    return min(rng.sample(_STEPS, len(_STEPS)), key=held_clashes)
+
+
+def _stepped_notes(motif: Motif, steps: int) -> Sequence[MotifNote]:
+    return [note._replace(pitch=_stepped(note, steps, motif.tonic)) for note in motif.notes]
+
+
+def _stepped(note: MotifNote, steps: int, tonic: int) -> int:
+    return _on_the_keys(stepped(note.pitch, steps, chord_scale(note.chord, tonic)))
+
+
+def _on_the_keys(pitch: int) -> int:
+    return min(max(pitch, LOWEST), HIGHEST)
+
+
+def half_bar(meter: Meter) -> int:
+    """Or the whole bar, if its middle is not a beat."""
+    return meter.ticks if meter.ticks % (2 * meter.beat) else meter.ticks // 2
+
+
+def _rounded_up(ticks: int, step: int) -> int:
+    return ticks + -ticks % step
