@@ -11,12 +11,21 @@ from sideman.realtime.engine.arrangement.set_list import Tune
 from sideman.realtime.engine.time.clock import SongPosition
 from sideman.soloist.answers import Request
 from sideman.soloist.controls import Value
+from sideman.soloist.motifs.motif import Motif
 
 
 @dataclass(frozen=True)
 class SetControl:
     name: str
     value: Value
+
+
+@dataclass(frozen=True)
+class SetHook:
+    """Fill a slot of the bank of hooks; or, with None, empty it."""
+
+    slot: int
+    hook: Motif | None
 
 
 @dataclass(frozen=True)
@@ -136,6 +145,7 @@ class Notify:
 
 Command = (
     SetControl
+    | SetHook
     | LearnControl
     | ForgetController
     | PlayKeys

@@ -6,10 +6,11 @@ from sideman.realtime.engine.conductor import Conductor
 from sideman.realtime.engine.midi_map import MidiMap
 from sideman.realtime.engine.outbox import Outbox, Route
 from sideman.realtime.engine.parts.ensemble import Ensemble
+from sideman.realtime.engine.parts.hook_bank import HookBank
 from sideman.realtime.engine.parts.part import Stage
 from sideman.realtime.engine.performance import Performance
 from sideman.realtime.engine.player_input import PlayerInput
-from sideman.soloist.controls import AUTO, CUES, Value, control_named
+from sideman.soloist.controls import AUTO, CUES, HOOK_BUTTONS, Value, control_named
 
 
 class ControlInput:
@@ -21,11 +22,12 @@ class ControlInput:
         conductor: Conductor,
         ensemble: Ensemble,
         player: PlayerInput,
+        hooks: HookBank,
         outbox: Outbox,
     ) -> None:
         self._stage, self._midi_map, self._outbox = stage, midi_map, outbox
         self._performance, self._conductor = performance, conductor
-        self._ensemble, self._player = ensemble, player
+        self._ensemble, self._player, self._hooks = ensemble, player, hooks
 
     def receive(self, message: midi.Message, now: float) -> bool:
         """False if the message belongs to no control."""
@@ -35,7 +37,7 @@ class ControlInput:
             return False
         try:
             self._move(*moved, now)
-        except SidemanError as error:  # a cue that cannot be taken just now
+        except SidemanError as error:  # a cue or a hook that cannot be taken just now
             self._stage.notices.add(str(error), once=False)
         return True
 
@@ -69,5 +71,7 @@ class ControlInput:
             self._performance.follow_clock(event, now)
         elif name == "auto-intensity":
             self._move("intensity", AUTO, now)
+        elif control_named(name) in HOOK_BUTTONS:
+            self._hooks.press(name, now, self._performance.state.is_sounding)
         elif control_named(name) in CUES:
             self._conductor.take_cue(name, now)

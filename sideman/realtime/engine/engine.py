@@ -27,6 +27,7 @@ from sideman.realtime.engine.notices import Notices
 from sideman.realtime.engine.outbox import Outbox, Outgoing, Route
 from sideman.realtime.engine.parts.demo_player import STAND_IN
 from sideman.realtime.engine.parts.ensemble import Ensemble
+from sideman.realtime.engine.parts.hook_bank import HookBank
 from sideman.realtime.engine.parts.ledger import NoteLedger
 from sideman.realtime.engine.parts.line_up import accompanists, previewed_band
 from sideman.realtime.engine.parts.part import Stage
@@ -105,7 +106,7 @@ class Engine:
         self._ensemble = ensemble = Ensemble(stage, soloist, accompanists(stage, trader, setup))
         self._clock_output = ClockOutput(timeline, self._outbox, setup.sends_clock)
         self._performance = performance = Performance(
-            stage, ensemble, trader, take, self._clock_output, manners, setup.clock == "internal"
+            stage, ensemble, take, self._clock_output, manners, setup.clock == "internal"
         )
         self._conductor = conductor = Conductor(
             stage, performance, ensemble, setup.chart, SetList(setup.set_list)
@@ -124,10 +125,20 @@ class Engine:
             trader,
             take,
         )
+        self._hooks = hooks = HookBank(stage, soloist.melody, setup.seed)
         self._control_input = ControlInput(
-            stage, self._midi_map, performance, conductor, ensemble, self._input, self._outbox
+            stage,
+            self._midi_map,
+            performance,
+            conductor,
+            ensemble,
+            self._input,
+            hooks,
+            self._outbox,
         )
-        self.view = EngineView(setup, stage, performance, conductor, soloist, self._midi_map, take)
+        self.view = EngineView(
+            setup, stage, performance, conductor, soloist, self._midi_map, take, hooks
+        )
 
         self._now = NOW  # the latest time that it has been told
         self._appointment: Appointment | None = None  # worked out when it is asked for
@@ -266,6 +277,8 @@ class Engine:
                 self._take.catch_up(now)
             case commands.SetControl(name, value):
                 self._control_input.set(name, value, now)
+            case commands.SetHook(slot, hook):
+                self._hooks.put(slot, hook)
             case commands.ForgetController(name):
                 self._midi_map.forget(name)
             case commands.LearnControl(name):

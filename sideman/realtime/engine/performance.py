@@ -9,7 +9,6 @@ from sideman.realtime.engine.agenda import NEVER
 from sideman.realtime.engine.arrangement.manners import Manners
 from sideman.realtime.engine.parts.ensemble import Ensemble
 from sideman.realtime.engine.parts.part import Stage
-from sideman.realtime.engine.parts.trading import Trader
 from sideman.realtime.engine.state import State, Trigger, state_after
 from sideman.realtime.engine.take_writer import TakeWriter
 from sideman.realtime.engine.time.clock import ClockEvent
@@ -25,7 +24,6 @@ class Performance:
         self,
         stage: Stage,
         ensemble: Ensemble,
-        trader: Trader,
         take: TakeWriter,
         clock_output: ClockOutput,
         manners: Manners,
@@ -36,7 +34,7 @@ class Performance:
         self.state = State.WAITING
         self.reached = 0.0  # the latest tick that is known to have passed
         self._last_ran = -math.inf  # when the clock stopped; infinity while it runs
-        self._ensemble, self._trader, self._take = ensemble, trader, take
+        self._ensemble, self._take = ensemble, take
         self._clock_output, self._manners, self._arranger = clock_output, manners, stage.arranger
         self._timeline, self._listener = stage.timeline, stage.listener
         self._transport, self._song = stage.timeline.transport, stage.timeline.song
@@ -115,7 +113,7 @@ class Performance:
         self._trigger(Trigger.PANIC)
         self._take.queue_struck_chord()
         self._listener.forget()
-        self._trader.forget()
+        self._ensemble.soloist.forget()
 
     def finish(self, now: float) -> None:
         self._halt()
@@ -130,7 +128,7 @@ class Performance:
         upcoming = self._timeline.next_multiple(now, 1) if running else self._earliest_rejoin()
         self._timeline.replace_chart(form, max(upcoming, self._earliest_rejoin()), now)
         self._listener.forget()
-        self._trader.forget()
+        self._ensemble.soloist.forget()
         self._take.begin_chart()
         if running:
             self._trigger(Trigger.MORE_TO_PLAY)
@@ -212,7 +210,7 @@ class Performance:
         self._listener.start(tick, went_back, now)
         self._take.start(tick)
         if trigger is Trigger.PLAY:
-            self._trader.forget()
+            self._ensemble.soloist.forget()
         self._trigger(trigger)
         self._ensemble.come_in(self._song.round_up(tick, EIGHTH), now)
         self._hold_if_there_is_no_chord()
@@ -238,7 +236,7 @@ class Performance:
             self._manners.was_started_by_player = not self.is_a_backing_track
         if were_taps:
             self._listener.forget()
-            self._trader.forget()
+            self._ensemble.soloist.forget()
 
     def _count_in_from_chord(self, now: float) -> None:
         follower = self._listener.follower

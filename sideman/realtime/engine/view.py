@@ -12,6 +12,7 @@ from sideman.music.sheet import LeadSheet
 from sideman.realtime.engine.agenda import NEVER
 from sideman.realtime.engine.conductor import Conductor
 from sideman.realtime.engine.midi_map import Binding, MidiMap
+from sideman.realtime.engine.parts.hook_bank import HookBank
 from sideman.realtime.engine.parts.part import Stage
 from sideman.realtime.engine.parts.scheduler import NoteScheduler
 from sideman.realtime.engine.performance import Performance
@@ -21,6 +22,7 @@ from sideman.realtime.engine.status import Status, beats_to_turn, outlook_at
 from sideman.realtime.engine.take_writer import TakeWriter
 from sideman.realtime.engine.time.timeline import ROUNDING
 from sideman.soloist.controls import Controls
+from sideman.soloist.motifs.motif import Motif
 
 _EXPECTANT, _LONGEST_WAIT = 0.0015, 0.04  # seconds before a note is due, and after
 
@@ -47,13 +49,14 @@ class EngineView:
         soloist: NoteScheduler,
         midi_map: MidiMap,
         take: TakeWriter,
+        hooks: HookBank,
     ) -> None:
         self.setup = setup
         self._timeline, self._listener = stage.timeline, stage.listener
         self._controls, self._notices = stage.controls, stage.notices
         self._performance, self._soloist = performance, soloist
         self._conductor, self._arranger = conductor, stage.arranger
-        self._midi_map, self._take = midi_map, take
+        self._midi_map, self._take, self._hooks = midi_map, take, hooks
 
     # The performance
 
@@ -245,6 +248,11 @@ class EngineView:
     @property
     def learning(self) -> str | None:
         return self._midi_map.learning
+
+    @property
+    def hooks(self) -> Mapping[int, Motif]:
+        """Those slots that are not empty. A change gives another mapping."""
+        return self._hooks.slots
 
     # The take
 
