@@ -1,12 +1,13 @@
-"""Knowing drums, or a click, on a channel other than 10."""
+"""Knowing drums or a click on a channel other than 10, and a tune on that one."""
 
 import re
 from collections import Counter
 from itertools import pairwise
 from statistics import median
 
-from sideman.formats.midi.melody import Key
+from sideman.formats.midi.melody import Key, is_single_line
 from sideman.formats.midi.sounds import Sound
+from sideman.music.key import counts_in_keys
 from sideman.music.meter import EIGHTH, QUARTER, SIXTEENTH, WHOLE
 
 # General MIDI's keys.
@@ -35,6 +36,30 @@ _PLAINEST_KIT = 4  # keys
 _MAIN_SHARE = 0.8
 _KIT_SHARE = 0.55  # of a beat's hits, those on kick, snare and timekeepers at least
 _DOUBLED_SHARE = 0.08  # and those that are a drum with a timekeeper
+
+_FEWEST_TUNE_KEYS = 5
+_LOWEST_TUNE = 57  # its median key; kicks, snares, toms and hats are lower
+_MOST_ON_ONE_KEY = 0.45  # of a tune's notes
+_LEAST_IN_KEY = 0.8
+_LEAST_SMALL_MOVES, _SMALL_MOVE = 0.4, 4  # the share of a tune's intervals, and semitones
+
+
+def is_tune(keys: list[Key], name: str, sound: Sound) -> bool:
+    """On channel 10, where a DAW that numbers its tracks' channels may put any instrument."""
+    pitches = [key.pitch for key in keys]
+    counts = Counter(pitches)
+    if len(keys) < _FEWEST_HITS or len(counts) < _FEWEST_TUNE_KEYS or sound.is_kit:
+        return False
+    if _NAME.search(name) and not _PITCHED_NAME.search(name):
+        return False
+    moves = [abs(later - pitch) for pitch, later in pairwise(pitches)]
+    return (
+        median(pitches) >= _LOWEST_TUNE
+        and max(counts.values()) <= _MOST_ON_ONE_KEY * len(keys)
+        and max(counts_in_keys(pitches)) >= _LEAST_IN_KEY * len(keys)
+        and sum(0 < move <= _SMALL_MOVE for move in moves) >= _LEAST_SMALL_MOVES * len(moves)
+        and is_single_line(keys)
+    )
 
 
 def is_drums(keys: list[Key], name: str, sound: Sound) -> bool:

@@ -1,5 +1,6 @@
 """A played melody, written down."""
 
+from bisect import bisect_right
 from itertools import groupby, pairwise
 from statistics import median, quantiles
 from typing import NamedTuple
@@ -7,18 +8,24 @@ from typing import NamedTuple
 from sideman.follower.replay import Played
 from sideman.music import midi
 from sideman.music.meter import EIGHTH, QUARTER, SIXTEENTH
+from sideman.music.played_note import PlayedNote, decibels_of
 from sideman.music.quantise import Grid, even_grid, quantise
 from sideman.music.sheet import Note
 
 _TOGETHER = 0.035  # seconds; notes this close are one chord
 _NEAR = SIXTEENTH // 2  # ticks
+_MOSTLY_SINGLE = 0.9  # of a line's notes, the share that is in its top line
 _ARTICULATION = 0.6  # of a note's length; a shorter gap after it is no rest
 
 # Places in a beat, from 0 to 1.
-_STRAIGHT = 0.5
+_STRAIGHT, _LATEST_STRAIGHT = 0.5, 0.55
 _EARLIEST_OFFBEAT, _LATEST_OFFBEAT = 0.44, 0.72
 _LATEST_ONBEAT = 0.15
+_LATEST_SIXTEENTH = 0.9
+_LEAST_SWUNG_SIXTEENTH = 0.78  # straight, the last sixteenth is at 0.75
 _LEAST_SLACK, _MOST_SLACK = 0.02, 0.13
+# Sixteenths swing only if so many notes, and such a share of all, are a beat's last sixteenth.
+_FEWEST_SIXTEENTHS, _LEAST_SIXTEENTH_SHARE = 4, 0.08
 
 # The parts into which a beat may be divided, plainest first. Those in one tier are equally plain.
 _SIMPLE_DIVISIONS = ((2,), (3, 4), (6, 8), (12,))
@@ -34,6 +41,10 @@ class Key(NamedTuple):
     @property
     def pitch(self) -> int:
         return self.down.message[1]
+
+    @property
+    def velocity(self) -> int:
+        return self.down.message[2]
 
 
 def keys_of(playing: list[Played]) -> list[Key]:
@@ -64,28 +75,60 @@ def top_line(keys: list[Key]) -> list[Key]:
     """The highest of any notes that begin together."""
     line: list[Key] = []
     for key in keys:
-        if not line or not _begin_together(line[-1], key):
+        if not line or not begin_together(line[-1], key):
             line.append(key)
         elif key.pitch > line[-1].pitch:
             line[-1] = key
     return line
 
 
-def _begin_together(first: Key, second: Key) -> bool:
-    return second.down.seconds - first.down.seconds < _TOGETHER and first.up > second.down.tick
+def begin_together(first: Key, second: Key, within: float = _TOGETHER) -> bool:
+    return second.down.seconds - first.down.seconds < within and first.up > second.down.tick
+
+
+def is_single_line(keys: list[Key]) -> bool:
+    """It may be doubled at the octave, and have a slip of the finger here and there."""
+    different = {(round(key.down.tick / SIXTEENTH), key.pitch % 12) for key in keys}
+    return len(top_line(keys)) >= _MOSTLY_SINGLE * len(different)
+
+
+def with_pedal(keys: list[Key], playing: list[Played]) -> list[Key]:
+    """Each key as it sounded: one that is let go under the sustain pedal lasts until that lifts."""
+    moves = [
+        (played.tick, played.message[2] >= midi.SWITCH_ON)
+        for played in playing
+        if midi.kind_of(played.message) == midi.CONTROL and played.message[1] == midi.SUSTAIN
+    ]
+    lifts = [tick for tick, is_down in moves if not is_down]
+
+    def sounding(key: Key) -> Key:
+        moves_before = bisect_right(moves, key.up, key=lambda move: move[0])
+        lifts_before = bisect_right(lifts, key.up)
+        is_caught = moves_before and moves[moves_before - 1][1] and lifts_before < len(lifts)
+        return Key(key.down, lifts[lifts_before]) if is_caught else key
+
+    return list(map(sounding, keys))
 
 
 def transcribe(keys: list[Key], exact: bool) -> tuple[Note, ...]:
+    return tuple(each.note for each in played_notes(keys, exact))
+
+
+def played_notes(keys: list[Key], exact: bool) -> list[PlayedNote]:
     """The top line on the grid. If `exact`, times that are on whole ticks are taken as written."""
     line = top_line(keys)
     if exact and (written := _as_written(line)):
-        return written
+        return list(map(_played, written, line))
     placed = dict(sorted(zip(_onsets(line), line, strict=True), key=lambda row: row[0]))
     next_onsets = [*list(placed)[1:], None]
-    return tuple(
-        _note(key, onset, next_onset)
+    return [
+        _played(_note(key, onset, next_onset), key)
         for (onset, key), next_onset in zip(placed.items(), next_onsets, strict=False)
-    )
+    ]
+
+
+def _played(note: Note, key: Key) -> PlayedNote:
+    return PlayedNote(note, key.down.tick, key.up, decibels_of(key.velocity))
 
 
 def _as_written(line: list[Key]) -> tuple[Note, ...] | None:
@@ -111,10 +154,14 @@ def _note(key: Key, onset: int, next_onset: int | None) -> Note:
 
 
 def _onsets(line: list[Key]) -> list[int]:
-    """Each beat's notes on its plainest grid, with swung eighths written straight."""
+    """Each beat's notes on its plainest grid, with swung eighths or sixteenths written straight."""
     if len(line) < 2:
         return [round(key.down.tick / SIXTEENTH) * SIXTEENTH for key in line]
-    swing, slack = _swing(line), _slack(line)
+    places = [
+        key.down.position % QUARTER / QUARTER for key in line if key.down.meter.beat == QUARTER
+    ]
+    swung = _swung_sixteenths(places) or _swung_eighths(places)
+    slack = _slack(line)
 
     def beat_of(key: Key) -> tuple[int, int]:
         """Its start and length. A note just before a beat belongs to it."""
@@ -124,21 +171,32 @@ def _onsets(line: list[Key]) -> list[int]:
 
     onsets = []
     for (start, beat), keys in groupby(line, key=beat_of):
-        places = [(key.down.tick - start) / beat for key in keys]
-        onsets += [start + tick for tick in quantise(places, _tiers(beat, swing), slack)]
+        in_beat = [(key.down.tick - start) / beat for key in keys]
+        onsets += [start + tick for tick in quantise(in_beat, _tiers(beat, swung), slack)]
     return onsets
 
 
-def _swing(line: list[Key]) -> float:
-    """Where in the beat this player puts an offbeat eighth that has no sixteenth before it."""
-    in_quarters = (key.down for key in line if key.down.meter.beat == QUARTER)
-    places = [played.position % QUARTER / QUARTER for played in in_quarters]
+def _swung_eighths(places: list[float]) -> Grid:
+    """With the offbeat where this player puts one that has no sixteenth before it."""
     offbeats = [
         place
         for before, place in pairwise(places)
         if _EARLIEST_OFFBEAT < place < _LATEST_OFFBEAT and not _LATEST_ONBEAT < before < place
     ]
-    return median(offbeats) if offbeats else _STRAIGHT
+    return {0: 0.0, EIGHTH: median(offbeats) if offbeats else _STRAIGHT}
+
+
+def _swung_sixteenths(places: list[float]) -> Grid | None:
+    """Judged by a beat's last sixteenth, since its second, when swung, is like a triplet."""
+    lasts = [place for place in places if _LATEST_OFFBEAT < place < _LATEST_SIXTEENTH]
+    middles = [place for place in places if _EARLIEST_OFFBEAT < place < _LATEST_OFFBEAT]
+    if len(lasts) < max(_FEWEST_SIXTEENTHS, _LEAST_SIXTEENTH_SHARE * len(places)):
+        return None
+    last = median(lasts)
+    are_eighths_straight = not middles or median(middles) < _LATEST_STRAIGHT
+    if last < _LEAST_SWUNG_SIXTEENTH or not are_eighths_straight:
+        return None
+    return {0: 0.0, SIXTEENTH: last - _STRAIGHT, EIGHTH: _STRAIGHT, EIGHTH + SIXTEENTH: last}
 
 
 def _slack(line: list[Key]) -> float:
@@ -149,10 +207,10 @@ def _slack(line: list[Key]) -> float:
     return min(_LEAST_SLACK + 2 * (ninth_decile / QUARTER), _MOST_SLACK)
 
 
-def _tiers(beat: int, swing: float) -> list[list[Grid]]:
+def _tiers(beat: int, swung: Grid) -> list[list[Grid]]:
     is_dotted = beat % 9 == 0
     divisions = _DOTTED_DIVISIONS if is_dotted else _SIMPLE_DIVISIONS
     tiers = [[even_grid(beat, parts) for parts in tier if beat % parts == 0] for tier in divisions]
     if beat == QUARTER:
-        tiers[0].append({0: 0.0, EIGHTH: swing})
+        tiers[0].append(swung)
     return [tier for tier in tiers if tier] or [[even_grid(beat, 1)]]

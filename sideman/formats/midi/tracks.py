@@ -9,8 +9,9 @@ from sideman.errors import SidemanError
 from sideman.files import MEGABYTE
 from sideman.follower.replay import Played
 from sideman.formats.midi import events
-from sideman.formats.midi.drums import is_drums
+from sideman.formats.midi.drums import is_drums, is_tune
 from sideman.formats.midi.events import Event, MidiFile, meta_events, read_file
+from sideman.formats.midi.key_switches import key_switches
 from sideman.formats.midi.melody import keys_of
 from sideman.formats.midi.mpe import shared_channels
 from sideman.formats.midi.names import Names
@@ -144,6 +145,14 @@ def _has_notes(track: list[Event]) -> bool:
     return any(event.status & 0xF0 in _NOTES for event in track)
 
 
+def _without(pitches: set[int], playing: list[Played]) -> list[Played]:
+    return [
+        played
+        for played in playing
+        if played.message[1] not in pitches or midi.kind_of(played.message) not in _NOTES
+    ]
+
+
 class _Reader:
     def __init__(self, file: MidiFile) -> None:
         self._file = file
@@ -152,6 +161,7 @@ class _Reader:
         self._sounds = Sounds(file.tracks)
         self._tempo_map = TempoMap(file)
         self._bars = Bars(file, self._end())
+        self._key_switches = 0  # in the tracks that have been read
 
     def recording(self) -> Recording:
         numbers = range(len(self._file.tracks))
@@ -198,10 +208,14 @@ class _Reader:
         hint = name if len(channels) == 1 else ""  # a name for many instruments is the song's
         for channel in channels:
             sound = self._sounds.of(number, channel)
-            drums = channel == midi.DRUM_CHANNEL or (
-                not is_own and is_drums(keys[channel], hint, sound)
-            )
-            yield Track(name, channel, playing[channel], texts, drums, is_overdubbed(track))
+            if channel == midi.DRUM_CHANNEL:
+                drums = is_own or not is_tune(keys[channel], hint, sound)
+            else:
+                drums = not is_own and is_drums(keys[channel], hint, sound)
+            switches = set() if drums or is_own else key_switches(keys[channel])
+            self._key_switches += sum(key.pitch in switches for key in keys[channel])
+            sounding = _without(switches, playing[channel])
+            yield Track(name, channel, sounding, texts, drums, is_overdubbed(track))
 
     def _by_channel(self, track: list[Event], together: set[int]) -> dict[int, list[Played]]:
         """Notes and controllers. The channels that are `together` are all moved to one."""
@@ -230,6 +244,8 @@ class _Reader:
     def _remarks(self) -> Iterator[str]:
         if not self._names.encoding.lower().startswith("utf-8"):
             yield f"its names are not UTF-8, and were read as {self._names.encoding}"
+        if self._key_switches:
+            yield f"left out as key-switches: {self._key_switches} notes far from all the others"
         if self._file.missing_tracks:
             yield f"{self._file.missing_tracks} of the tracks that it lists are missing"
         if self._bars.skipped:
