@@ -39,7 +39,7 @@ def inspect(
 
     dataset = load_dataset(path, track)
     for split, tunes in dataset.splits.items():
-        for name, sheet in tunes:
+        for name, sheet, _ in tunes:
             counts = f"{len(sheet.meters)} bars of {sheet.meters[-1]}, {len(sheet.notes)} notes"
             chords = f"{len(sheet.changes)} chords"
             print(f"read     {name}: {sheet.title!r}, {counts}, {chords} ({split})")

@@ -2,7 +2,8 @@
 
 import hashlib
 import re
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Callable, Iterable
 from itertools import pairwise
 from typing import Literal
 
@@ -15,6 +16,8 @@ Selection = Split | Literal["both"]  # `both` is validation and test together
 _HELD_OUT_DIGITS: dict[int, Split] = {0: "test", 1: "validation"}  # by the last digit of a hash
 _HASH_BYTES = 8
 _IGNORED_IN_TITLES = re.compile(r"\(.*?\)|\bthe\b|[\W_]")
+# More tunes than this under one title are no versions: a DAW has named each clip after its track.
+_MOST_VERSIONS, _MOST_VERSIONS_SHARE = 2, 0.25
 _RUN_INTERVALS = 12
 _SAME_TUNE = 0.25  # the share of a tune's runs, beyond which it is a version of a training tune
 # Validation is topped up to this many tunes, but to no more than one tune in five.
@@ -28,24 +31,26 @@ def split_tunes(tunes: Iterable[Tune]) -> dict[Split, list[Tune]]:
     A held-out tune that is a training tune under another name joins it in training.
     """
     tunes = list(tunes)
+    hash_of = _title_hasher(tunes)
     training_runs: set[bytes] = set()
     for tune in tunes:
-        if _split_by_title(tune) == "train":
+        if _split_by(hash_of(tune)) == "train":
             training_runs |= _interval_runs(tune)
     splits: dict[Split, list[Tune]] = {split: [] for split in SPLITS}
     for tune in tunes:
-        split = _split_by_title(tune)
+        split = _split_by(hash_of(tune))
         if split != "train" and _is_version(tune, training_runs):
             split = "train"
         splits[split].append(tune)
-    _top_up_validation(splits, len(tunes))
+    _top_up_validation(splits, hash_of)
     return splits
 
 
-def _top_up_validation(splits: dict[Split, list[Tune]], total: int) -> None:
+def _top_up_validation(splits: dict[Split, list[Tune]], hash_of: Callable[[Tune], int]) -> None:
     """Among a few tunes, no title may hash to validation, or all the tunes may be alike."""
+    total = sum(map(len, splits.values()))
     wanted = max(min(total // _TOP_UP_ONE_IN, _FEWEST_FOR_VALIDATION), 1)
-    candidates = sorted(splits["train"], key=_title_hash)
+    candidates = sorted(splits["train"], key=hash_of)
     while len(splits["validation"]) < wanted and len(candidates) > 1:
         tune = candidates.pop()
         splits["train"].remove(tune)
@@ -57,14 +62,25 @@ def plain_title(title: str) -> str:
     return _IGNORED_IN_TITLES.sub("", title.casefold())
 
 
-def _title_hash(tune: Tune) -> int:
-    title = plain_title(tune.sheet.title) or tune.name
-    data = title.encode(errors="surrogatepass")  # a file's name may not be valid Unicode
+def _title_hasher(tunes: list[Tune]) -> Callable[[Tune], int]:
+    """A tune's name stands in for a title that is missing, or that tells it from few others."""
+    counts = Counter(plain_title(tune.sheet.title) for tune in tunes)
+    most = max(_MOST_VERSIONS, _MOST_VERSIONS_SHARE * len(tunes))
+
+    def hash_of(tune: Tune) -> int:
+        title = plain_title(tune.sheet.title)
+        return _hash(title if title and counts[title] <= most else tune.name)
+
+    return hash_of
+
+
+def _hash(text: str) -> int:
+    data = text.encode(errors="surrogatepass")  # a file's name may not be valid Unicode
     return int.from_bytes(hashlib.sha256(data).digest()[:_HASH_BYTES])
 
 
-def _split_by_title(tune: Tune) -> Split:
-    return _HELD_OUT_DIGITS.get(_title_hash(tune) % 10, "train")
+def _split_by(title_hash: int) -> Split:
+    return _HELD_OUT_DIGITS.get(title_hash % 10, "train")
 
 
 def _is_version(tune: Tune, known_runs: set[bytes]) -> bool:

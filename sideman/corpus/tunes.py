@@ -4,15 +4,17 @@ One bad file never ends a run, so every exception from a reader is caught here, 
 one: a folder of tunes holds files from programs that the readers have never met.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from textwrap import shorten
 from typing import NamedTuple
 
 from sideman.errors import SidemanError
 from sideman.music.events import steps_of
+from sideman.music.played_note import PlayedNote
 from sideman.music.sheet import LeadSheet
 
-Reader = Callable[[], LeadSheet]
+Performance = tuple[LeadSheet, Sequence[PlayedNote]]
+Reader = Callable[[], LeadSheet | Performance]
 
 _LONGEST_REASON = 200  # characters of an unforeseen error's message
 
@@ -20,6 +22,7 @@ _LONGEST_REASON = 200  # characters of an unforeseen error's message
 class Tune(NamedTuple):
     name: str  # where it came from
     sheet: LeadSheet
+    played: Sequence[PlayedNote] = ()  # one for each note, if it was recorded from a player
 
 
 class Skipped(NamedTuple):
@@ -29,11 +32,12 @@ class Skipped(NamedTuple):
 
 def read_or_skip(name: str, read: Reader) -> Tune | Skipped:
     try:
-        sheet = read()
+        found = read()
+        sheet, played = (found, ()) if isinstance(found, LeadSheet) else found
         _check_usable(sheet)
     except Exception as error:
         return Skipped(name, _reason(error))
-    return Tune(name, sheet)
+    return Tune(name, sheet, played)
 
 
 def read_or_skip_each(

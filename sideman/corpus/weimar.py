@@ -16,6 +16,7 @@ from sideman.errors import SidemanError
 from sideman.files import decode
 from sideman.music.chord import Chord
 from sideman.music.meter import EIGHTH, QUARTER, Meter
+from sideman.music.played_note import PlayedNote
 from sideman.music.quantise import even_grid, quantise
 from sideman.music.sheet import LeadSheet, Note, changes_of
 from sideman.music.symbols import parse_chord
@@ -41,15 +42,6 @@ class SoloFiles(NamedTuple):
     name: str  # such as ArtPepper_Anthropology_FINAL
     notes: bytes
     beat_track: bytes
-
-
-class PlayedNote(NamedTuple):
-    """A written note and how it was really played. Times are ticks on the beat track."""
-
-    note: Note
-    start: float
-    stop: float
-    loudness: float  # dB
 
 
 def read_weimar(files: dict[str, bytes]) -> Iterator[Tune | Skipped]:

@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sideman.corpus.weimar import PlayedNote, solos_in, transcribe
+from sideman.corpus.weimar import solos_in, transcribe
 from sideman.music.events import Event, place_in
 from sideman.music.feel import Feel, accent_terms, length_class
 from sideman.music.meter import EIGHTH, QUARTER
+from sideman.music.played_note import PlayedNote
 from sideman.music.sheet import LeadSheet
 
 _TEMPO_STEP = 40  # BPM between the points of the swing curve

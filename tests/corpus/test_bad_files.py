@@ -35,11 +35,11 @@ def test_any_exception_from_a_reader_skips_only_its_file(error, fails_while, tmp
         return fail() if fails_while == "finding tunes" else [fail]
 
     monkeypatch.setattr(own, "readers_of", readers_of)
-    (tmp_path / "bad.mid").write_bytes(b"MThd")
+    (tmp_path / "bad.mxl").write_bytes(b"PK")
     (tmp_path / "good.abc").write_text(GOOD)
     dataset = load_dataset(str(tmp_path))
     assert [tune.name for tune in dataset.tunes] == ["good.abc"]
-    assert dataset.skipped == [("bad.mid", f"cannot be read ({error.__name__}: what went wrong)")]
+    assert dataset.skipped == [("bad.mxl", f"cannot be read ({error.__name__}: what went wrong)")]
 
 
 def test_ctrl_c_while_reading_is_not_taken_for_a_bad_file():

@@ -116,9 +116,9 @@ def test_inspect_says_what_was_read_and_skipped_and_one_bad_file_ends_nothing(tm
     ):
         assert line in said
     assert (
-        "tune 3: no chords" in said
+        "it has no chords, so some in" in said
         and "broken.mid: not a readable MIDI file" in said
-        and "3 tunes read" in said
+        and "4 tunes read" in said
     )
 
 
@@ -149,7 +149,7 @@ def test_weimars_swung_eighths_are_written_straight_and_its_chords_are_understoo
         "mcsv_melody/A_Tune-2_FINAL.csv": solo.encode(),
         "mcsv_beat/A_Tune-2_FINAL_beattrack.csv": beats.encode(),
     }
-    ((_, sheet),) = read_weimar(files)
+    ((_, sheet, _),) = read_weimar(files)
     assert sheet.notes == (
         Note(96, 12, 60),
         Note(108, 12, 62),
