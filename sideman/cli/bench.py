@@ -2,17 +2,21 @@
 
 from typing import Annotated, Any
 
-from typer import Option, Typer
+from typer import Argument, Option, Typer
 
 from sideman.cli.options import Device, Json
 from sideman.cli.tables import show
+from sideman.evaluate.bench.parts import PARTS
 
 app = Typer()
 
 
 @app.command()
 def bench(
-    quick: Annotated[bool, Option("--quick", help="Few samples, in under 30 s.")] = False,
+    parts: Annotated[
+        list[str] | None, Argument(help=f"Only these parts: {', '.join(PARTS)}.")
+    ] = None,
+    quick: Annotated[bool, Option("--quick", help="Few samples, in about half a minute.")] = False,
     grace: Annotated[
         bool, Option("--grace", help="Only the curve of fit against a chord's lateness.")
     ] = False,
@@ -32,4 +36,4 @@ def bench(
 
     options: Any = {"model": model, "device": device}
     soloist = controls_for(options).soloist
-    show(run_bench(soloist, quick, grace, soak, trade), as_json)
+    show(run_bench(soloist, quick, grace, soak, trade, parts or PARTS), as_json)

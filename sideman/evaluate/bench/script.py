@@ -25,10 +25,12 @@ class Script(NamedTuple):
     period: float  # seconds a tick
 
 
-def unpredictable(count: int, every: int, seed: int) -> list[Change]:
+def unpredictable(
+    count: int, every: int, seed: int, qualities: Sequence[str] = _QUALITIES
+) -> list[Change]:
     """A chord every so many ticks, each on another root than the last."""
     draw, root = random.Random(seed), 0
-    shapes = [QUALITIES[name] for name in _QUALITIES]
+    shapes = [QUALITIES[name] for name in qualities]
     changes = []
     for number in range(count):
         root = (root + draw.randrange(1, 12)) % 12
@@ -53,6 +55,17 @@ def daw(
             ]
     messages.append((ticks * period, (midi.STOP,)))
     return Script(sorted(messages, key=lambda timed: timed[0]), list(changes), period)
+
+
+def note_by_note(script: Script, gap: float) -> Script:
+    """The same script through a port that hands over its keys `gap` seconds apart."""
+    messages, free_at = [], 0.0
+    for time, message in script.messages:
+        if midi.kind_of(message) in (midi.NOTE_ON, midi.NOTE_OFF):
+            time = max(time, free_at)
+            free_at = time + gap
+        messages.append((time, message))
+    return script._replace(messages=sorted(messages, key=lambda timed: timed[0]))
 
 
 def onsets(answer: Sequence[Timed]) -> list[tuple[float, int]]:
