@@ -27,7 +27,7 @@ MODES = {
         "blues": (0, 3, 5, 6, 7, 10),
     }.items()
 }
-_SPELLINGS = {name: name for name in MODES} | {
+SPELLINGS = {name: name for name in MODES} | {
     "ionian": "major",
     "aeolian": "minor",
     "natural minor": "minor",
@@ -35,7 +35,7 @@ _SPELLINGS = {name: name for name in MODES} | {
     "melodic": "melodic minor",
     "minor blues": "blues",
 }
-_WORDS = {word for spelling in _SPELLINGS for word in spelling.split()}
+_WORDS = {word for spelling in SPELLINGS for word in spelling.split()}
 _SHORTEST_WORD = 3  # letters, as in `dor` and `min`
 _SIGNS = {"": "major", "M": "major", "m": "minor", "-": "minor"}  # as in chord symbols
 _FILLERS = ("scale", "mode")
@@ -73,7 +73,7 @@ def parse_scale(text: str) -> Scale:
 def mode_named(text: str) -> str | None:
     words = _words_of(text)
     spellings = (" ".join(words), " ".join(reversed(words)))
-    return next((_SPELLINGS[each] for each in spellings if each in _SPELLINGS), None)
+    return next((SPELLINGS[each] for each in spellings if each in SPELLINGS), None)
 
 
 def scale_to_keep_to(sheet: LeadSheet) -> Scale | None:
@@ -93,6 +93,8 @@ def home_tones(sheet: LeadSheet) -> int:
     """The mask of the key that a tune names, or else of its chords, if they are all in one key."""
     if key := named_key(sheet.key):
         return SCALES[tonic_with(key.sharps)]
+    if sheet.sharps:  # none at all may only mean that nobody set the signature
+        return SCALES[tonic_with(sheet.sharps)]
     chords = [chord for _, chord in sheet.changes if chord]
     tones = mask_of(tone for chord in chords for tone in chord.pitch_classes)
     return tones if keys_holding(tones) else 0

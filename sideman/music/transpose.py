@@ -25,7 +25,9 @@ _MINOR = -3
 # The sharps that a mode has beyond the major key on its tonic, by the start of its name.
 _MODES = {"lyd": 1, "mix": -1, "dor": -2, "phr": -4, "loc": -5}
 _MODES |= dict.fromkeys(("m", "-", "min", "aeo", "har", "mel"), _MINOR)
-_KEY = re.compile(r"\s*([A-Ga-g])(#|b(?!lu)|[ -]?flat|[ -]?sharp|)(?=$|[ -]|[Mm]|[A-Za-z]{3})(.*)")
+_KEY = re.compile(
+    r"\s*([A-Ga-g])( ?#|b(?!lu)|[ -]?flat|[ -]?sharp|)(?=$|[ -]|[Mm]|[A-Za-z]{3})(.*)"
+)
 _SEMITONES = re.compile(r"\s*[-+]?\d{1,3}\s*")
 # What a chord gains as the tonic by opening the tune, or by ending it, beside the share of the
 # tune that lies in its scale and the share that it lasts.
@@ -61,7 +63,7 @@ def named_key(text: str) -> NamedKey | None:
     letter, accidental, mode = match.groups()
     if mode[:3].isalpha() and mode.lower()[:3] not in (*_MODES, "maj", "ion", "blu", "m"):
         return None
-    sign = {"flat": "b", "sharp": "#"}.get(accidental.strip(" -"), accidental)
+    sign = {"flat": "b", "sharp": "#"}.get(accidental.strip(" -"), accidental.strip())
     return NamedKey(_fifths_of(letter.upper() + sign), mode)
 
 

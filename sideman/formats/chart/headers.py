@@ -6,6 +6,7 @@ from typing import NamedTuple
 from sideman.errors import SidemanError
 from sideman.formats.chart.source import Span
 from sideman.music.meter import Meter, checked_tempo
+from sideman.music.scale import SPELLINGS
 
 _CHORD_LIST = (
     "(?:(?:main|basic|guitar|ukulele) )?chords?(?: used| needed| required| list| shapes)?"
@@ -50,9 +51,10 @@ _FRET = rf"(?:\d\d?(?:st|nd|rd|th|[ªº°])?|[IVX]{{1,4}}|{'|'.join(_ORDINAL_FRE
 _FRET_WORD = "(?:fret|casa|traste|bund)"
 _IS = r"(?::|\ [-–])?"  # between a field's name and its value
 _NOTE_NAME = "[A-Ga-g][#b♯♭]?"
+_MODE = f"(?i:{'|'.join(sorted(SPELLINGS, key=len, reverse=True))})".replace(" ", "[ ]")
 _VALUES_BELOW = {
     "tuning": rf"(?:{_NOTE_NAME}[ -]?){{4,7}}",
-    "key": rf"{_NOTE_NAME}(?:m| major| minor)?",
+    "key": rf"{_NOTE_NAME}(?:m| {_MODE})?",
     "capo": rf"(?i)no capo|none|{_FRET}(?: fret)?",
     "tempo": rf"(?i){_NUMBER}(?: ?bpm)?",
 }
@@ -65,7 +67,7 @@ _FACT = re.compile(
         | (?:tempo{_IS}\ )?{_NUMBER}\ ?bpm | (?:tempo|bpm){_IS}\ ?{_NUMBER} )
     | (?P<meter> (?:met(?:er|re)|time(?:\ signature)?){_IS}\ \d\d?/\d\d?
         | (?<!page\ )(?<!part\ )(?:in\ )?{_USUAL_METER}(?:\ time)? | (?:common|cut)\ time )
-    | (?:in\ the\ )?key(?:\ of|\ is|{_IS})\ (?P<key> (?-i:[A-G])[\#b♯♭]?(?:m|\ ?(?:major|minor|maj|min))? )
+    | (?:in\ the\ )?key(?:\ of|\ is|{_IS})\ (?P<key> (?-i:[A-G])[\#b♯♭]?(?:m|\ ?(?:{_MODE}|maj|min))? )
     )(?![\w/\#])""",
     re.IGNORECASE | re.VERBOSE,
 )

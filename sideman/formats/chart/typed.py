@@ -18,6 +18,7 @@ from sideman.formats.chart.sections import Sections
 from sideman.formats.chart.source import ChartError, Remarks, Span, lines_of
 from sideman.formats.titles import UnreadTune
 from sideman.music.meter import Meter
+from sideman.music.scale import scale_named
 from sideman.music.sheet import LeadSheet
 from sideman.music.transpose import likely_key, named_key, transposed
 
@@ -125,6 +126,9 @@ class _Reader:
             key=self._text("key"),
             arrangement=self._text("arrangement"),
         )
+        if sheet.key and not scale_named(sheet.key):
+            key = self._fields["key"]
+            self._remarks.add(f"found no scale to keep to in the key {key.quoted}", key)
         sheet = self._as_it_sounds(sheet)
         return replace(sheet, remarks=(*self._remarks.all(), *sheet.remarks))
 
