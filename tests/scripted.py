@@ -136,6 +136,12 @@ def left_on(answer):
     return sounding
 
 
+def left_shaped(messages):
+    """The bends and changes of expression that nothing has undone."""
+    latest = {midi.at_rest(message): tuple(message) for message in messages}
+    return [message for at_rest, message in latest.items() if at_rest and message != at_rest]
+
+
 def clip(chart, choruses=1, tempo=120, lateness=float):
     """A DAW playing a chart as a clip."""
     sheet = read_chart(chart)

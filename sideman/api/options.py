@@ -48,6 +48,7 @@ class SoloOptions(TypedDict, total=False):
     key: Annotated[str | None, Flag("Keep to a key, mode or scale, such as 'F# dorian'.", "KEY")]
     swing: Annotated[float | None, _dial("swing")]
     swing16: Annotated[float | None, _dial("swing16")]
+    expression: Annotated[float | None, _dial("expression")]
     range: Annotated[str | None, Flag("Such as C4-C6, or 60-84.", "LOW-HIGH")]
     feel: Annotated[Feel | None, _choice(get_args(Feel), "Straight is on the grid.")]
     device: Annotated[Device | None, _choice(get_args(Device), "Where the model runs.")]

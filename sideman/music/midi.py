@@ -5,9 +5,11 @@ from collections.abc import Sequence
 Message = Sequence[int]
 
 NOTE_OFF, NOTE_ON, CONTROL, PROGRAM = 0x80, 0x90, 0xB0, 0xC0  # plus the channel, counted from 0
+BEND = 0xE0
 SYSTEM = 0xF0  # from here up, a status has no channel
 SONG_POSITION, CLOCK, START, CONTINUE, STOP = 0xF2, 0xF8, 0xFA, 0xFB, 0xFC
 SUSTAIN, ALL_SOUND_OFF, RESET_CONTROLLERS, ALL_NOTES_OFF = 64, 120, 121, 123
+EXPRESSION = 11  # the controller for loudness within a note
 SWITCH_ON = 64  # a controller that is a switch is on from this value up
 DATA_VALUES = 128  # of a pitch, a velocity or a controller
 CHANNELS = 16
@@ -46,6 +48,26 @@ def song_position(sixteenths: int) -> Message:
 
 def sixteenths_in(song_position: Message) -> int:
     return song_position[2] * DATA_VALUES + song_position[1]
+
+
+def bend(channel: int, share: float) -> Message:
+    """`share` is of the synth's range, from -1 up to just under 1."""
+    high, low = divmod(round((1 + share) * DATA_VALUES**2 / 2), DATA_VALUES)
+    return BEND | channel, low, high
+
+
+def expression(channel: int, level: float) -> Message:
+    return CONTROL | channel, EXPRESSION, round(level * (DATA_VALUES - 1))
+
+
+def at_rest(message: Message) -> Message | None:
+    """What undoes a pitch bend or a change of expression. None for any other message."""
+    kind = kind_of(message)
+    if kind == BEND:
+        return bend(channel_of(message), 0)
+    if kind == CONTROL and message[1] == EXPRESSION:
+        return expression(channel_of(message), 1)
+    return None
 
 
 def silence(channel: int) -> list[Message]:

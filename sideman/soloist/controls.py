@@ -84,6 +84,7 @@ CONTROLS = {
         Control("mode", "choice", 117, "The scale on that tonic", options=tuple(MODES)),
         Control("swing", "dial", 105, "0 is even eighths; 0.5 is as jazz players swing"),
         Control("swing16", "dial", 118, "Swings the sixteenths instead; 0.67 is triplets"),
+        Control("expression", "dial", 119, "Swells, scoops and falls; 0 sends none"),
         Control("low", "note", 106, "The lowest note", LOWEST, HIGHEST),
         Control("high", "note", 107, "The highest note", LOWEST, HIGHEST),
         Control("style", "choice", 108, "Who is playing"),
@@ -148,6 +149,7 @@ class Controls(NamedTuple):
     mode: str = "major"
     hook: int = HOOK_SLOTS[0]
     swing16: float = 0.0
+    expression: float = 0.0
     home: int = 0  # the mask of the tune's key, as far as its chart shows it; only a lean
     # Semitones from the model's pitches to those that sound. None follows the range.
     octave_shift: int | None = None

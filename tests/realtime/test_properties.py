@@ -20,6 +20,7 @@ from scripted import (
     clocks,
     engine_for,
     keys,
+    left_shaped,
     note_ons,
     notices,
     perform,
@@ -204,6 +205,17 @@ def assert_every_note_ends(messages):
     assert not sounding
 
 
+def assert_no_lasting_bend(answer):
+    """Only its own note-off and the next note-on may come before a bend or a swell is undone."""
+    shaped, notes_since = {}, 0
+    for _, message in answer:
+        if at_rest := midi.at_rest(message):
+            shaped[at_rest], notes_since = tuple(message) != at_rest, 0
+        elif message[0] in (midi.NOTE_ON, midi.NOTE_OFF) and any(shaped.values()):
+            notes_since += 1
+            assert notes_since <= 2, "a bend or a swell outlasted its note"
+
+
 def assert_no_burst(answer):
     """A chord or a drum fill that goes out in one batch is one strike."""
     times = defaultdict(list)
@@ -218,14 +230,14 @@ def assert_no_burst(answer):
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("SIDEMAN_SEEDS", "60"))))
-def test_no_stuck_note_no_burst_and_no_lasting_silence(seed):
+def test_no_stuck_note_or_bend_no_burst_and_no_lasting_silence(seed):
     draw = random.Random(seed)
     turns = draw.choice(({}, {}, trading("free"), trading(1), trading("free", channel=2)))
     clock = draw.choice(("auto", "auto", "midi", "internal", "player"))
     thread = SlowThread(draw.choice((0.002, 0.03)))
     engine = engine_for(
         draw.choice(("jazz", "folk", "pop", "abc")),
-        {},
+        {"expression": 1, "density": 0.2} if seed % 2 else {},
         delegate=thread.take,
         chart=draw.choice(CHARTS),
         clock=clock,
@@ -250,6 +262,8 @@ def test_no_stuck_note_no_burst_and_no_lasting_silence(seed):
 
     for output in ports.outputs:
         assert_every_note_ends(output.got)
+        assert not left_shaped(output.got)
+    assert_no_lasting_bend(answer)
     assert_no_burst(answer)
     assert between(answer, CALM, CALM + 8 * BAR), "it never played again"
     assert not [notice for notice in notices(engine) if "fail" in notice or "fault" in notice]

@@ -29,7 +29,7 @@ class GrowingTrack:
     def __init__(self, name: str, resolution: int = PULSES) -> None:
         self._data, self._resolution = bytearray(), resolution
         self._pulses = 0
-        self._owed: dict[tuple[int, ...], None] = {}  # note-offs and pedal lifts, in order
+        self._owed: dict[tuple[int, ...], None] = {}  # note-offs, pedal lifts and bends to undo
         self.add(0, meta_event(_NAME, name))
 
     def __len__(self) -> int:
@@ -41,7 +41,13 @@ class GrowingTrack:
         self._pulses += wait
 
     def play(self, tick: float, message: midi.Message) -> None:
-        """Add a key or a pedal going down or up. One that is down already is first let up."""
+        """Add a key or a pedal going down or up. One that is down already is first let up.
+
+        A pitch bend or a change of expression may be added too.
+        """
+        if at_rest := midi.at_rest(message):
+            self._shape(tick, message, tuple(at_rest))
+            return
         kind, channel = midi.kind_of(message), midi.channel_of(message)
         is_pedal = kind == midi.CONTROL
         lift = ((midi.CONTROL if is_pedal else midi.NOTE_OFF) | channel, message[1], 0)
@@ -51,6 +57,13 @@ class GrowingTrack:
         if kind == midi.NOTE_ON or (is_pedal and message[2]):
             self._owed[lift] = None
             self.add(tick, message)
+
+    def _shape(self, tick: float, message: midi.Message, at_rest: tuple[int, ...]) -> None:
+        self.add(tick, message)
+        if tuple(message) == at_rest:
+            self._owed.pop(at_rest, None)
+        else:
+            self._owed[at_rest] = None
 
     def lift_all(self, tick: float) -> None:
         for lift in self._owed:

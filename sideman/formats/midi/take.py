@@ -43,7 +43,7 @@ class Take:
         return sum(map(len, self._tracks.values()))
 
     def play(self, track: str, tick: float, message: midi.Message) -> None:
-        """A note or pedal, as it was played."""
+        """A note, a pedal or a bend, as it was played."""
         if track not in self._tracks:
             self._tracks[track] = GrowingTrack(track)
         self._tracks[track].play(tick, message)

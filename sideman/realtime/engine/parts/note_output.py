@@ -1,9 +1,12 @@
-"""Giving a melody its feel: swing, accents and articulation."""
+"""Giving a melody its feel: swing, accents, articulation and expression."""
 
 import math
+from collections.abc import Sequence
 
 from sideman.music.events import Event, Place
 from sideman.music.feel import accent_terms, length_class
+from sideman.realtime.engine.agenda import Task
+from sideman.realtime.engine.parts.expression import Expression
 from sideman.realtime.engine.parts.ledger import Voice
 from sideman.realtime.engine.parts.part import Stage
 
@@ -19,6 +22,11 @@ class NoteOutput:
         self.last_pitch: int | None = None
         self._last_written_end = -math.inf
         self._swung_pair = -1  # its first tick
+        self._expression = Expression(stage, voice)
+
+    def tasks(self) -> Sequence[Task]:
+        """What goes on within a note. It should give way to every part's notes."""
+        return (self._expression.task,)
 
     def swung(self, tick: int, place: Place, previous_onset: int) -> float:
         """When `tick` falls. A pair swings only if no event began inside its first half."""
@@ -42,9 +50,10 @@ class NoteOutput:
         opens_phrase = self._last_written_end < onset
         terms = accent_terms(place, event, centre, self.last_pitch or event.pitch, opens_phrase)
         velocity = feel.velocity(terms, stage.listener.energy.level * gain)
-        self.release(swung)
         end = max(swung + event.duration, stage.timeline.sent_tick(now) + 1)  # however late it is
-        stage.ledger.start(self._voice, event.pitch, velocity, swung, end)
+        stage.ledger.replace(self._voice, event.pitch, velocity, swung, end)
+        rise = None if opens_phrase else event.pitch - (self.last_pitch or event.pitch)
+        self._expression.begin(onset, event.duration, rise)
         self._start = swung
         self.last_pitch, self._last_written_end = event.pitch, onset + event.duration
 
