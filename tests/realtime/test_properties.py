@@ -49,6 +49,7 @@ ARRANGED = "head, trade 1, solo x40, head"
 CHARTS.append(
     replace(read_chart("N.C. | C | F | G7"), notes=HEAD, pickup_bars=1, arrangement=ARRANGED)
 )
+LAY_OUT_PRESSES = [cc(0, "lay-out", data)[1] for data in range(midi.SWITCH_ON, 128)]
 CHAOS = 12  # seconds
 CALM = CHAOS + 70  # when every stall is over
 BURST_WINDOW = 0.01  # seconds
@@ -253,6 +254,9 @@ def test_no_stuck_note_or_bend_no_burst_and_no_lasting_silence(seed):
     script = [*chaos(draw, lambda side: ports.change(side), controls), *calm(turns)]
     if is_restarted:
         script += [(CHAOS + 4, commands.Stop()), (CHAOS + 4, STOP)]
+    if any(message in LAY_OUT_PRESSES for _, message in script):
+        # If it came while stopped, it is rightly kept for the next start.
+        script.append((CALM - 2, commands.SetControl("solo", True)))
     if clock == "internal":
         script.append((CALM, commands.Play()))
     ports = Patchbay(script, until=CALM + 8 * BAR)
