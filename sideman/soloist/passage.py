@@ -5,7 +5,9 @@ from typing import Protocol
 
 from sideman.music.events import REST, Event, Harmony, Place, harmony_in, place_in
 from sideman.music.sheet import Change, LeadSheet, Note
+from sideman.soloist.bundle import Sampling
 from sideman.soloist.controls import Controls
+from sideman.soloist.resolving import resolved
 from sideman.soloist.soloist import Question, Soloist, State
 
 
@@ -71,6 +73,7 @@ def improvise(
     With `harmonises`, the soloist plays over chords of its own in place of the passages'.
     """
     states = list(states)
+    is_steered = soloist.manifest.sampling != Sampling()  # a paper's bare network is left as it is
     while lanes := [lane for lane, passage in enumerate(passages) if not passage.is_done]:
         questions = []
         for lane in lanes:
@@ -80,6 +83,8 @@ def improvise(
             questions.append(Question(plan, harmony, controls))
         events = soloist.choose_all(questions)
         for lane, (plan, harmony, _), event in zip(lanes, questions, events, strict=True):
-            played = passages[lane].add(event, harmony)
+            played = passages[lane].add(
+                resolved(event, harmony, controls) if is_steered else event, harmony
+            )
             states[lane] = soloist.commit(plan, harmony, played)
     return states

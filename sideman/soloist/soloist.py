@@ -132,7 +132,7 @@ class Soloist(ABC):
     def steer_by(self, sampling: Sampling) -> None:
         """Use these settings in place of the style's own."""
         self._sampling = sampling
-        self._steering = Steering(sampling)
+        self._steering = Steering(sampling, has_learnt_intensity=self.family.plans_phrases)
         self._log_floor = math.log(sampling.floor or _LOWEST_FLOOR)
 
     def begin(self, seed: int, tonic: int | None = None) -> State:
@@ -226,6 +226,7 @@ class Soloist(ABC):
         tempo = plan.place.tempo or USUAL_TEMPO
         bias = self._steering.row(chords, state.may_rest, tempo, controls)
         state.habits.correct(bias)
+        state.habits.use_whole_scale(bias, controls)
         return bias
 
     @abstractmethod
