@@ -7,18 +7,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sideman.corpus.feel_fitting import DECIMALS, accent_rows
 from sideman.corpus.weimar import solos_in, transcribe
-from sideman.music.events import Event, place_in
-from sideman.music.feel import Feel, accent_terms, length_class
+from sideman.music.feel import EVEN, HARDEST_SWING, Feel, length_class
 from sideman.music.meter import EIGHTH, QUARTER
 from sideman.music.played_note import PlayedNote
 from sideman.music.sheet import LeadSheet
 
 _TEMPO_STEP = 40  # BPM between the points of the swing curve
 _FEWEST_OFFBEATS = 50  # for a point on that curve
-_STRAIGHT, _HARDEST_SWING = 0.5, 0.8  # where in the beat an offbeat eighth may fall
 _LOUDEST = 12  # dB from a solo's median; beyond it, the measurement has failed
-_DECIMALS = 3
 
 
 class _Solo(NamedTuple):
@@ -50,12 +48,12 @@ def _fit_offbeats(solos: list[_Solo]) -> list[tuple[float, float]]:
         for before, this, _ in solo.with_neighbours():
             is_offbeat = this.note.onset % QUARTER == EIGHTH
             if is_offbeat and before.note.duration == this.note.duration == EIGHTH:
-                places[tempo].append(_STRAIGHT + (this.start - this.note.onset) / QUARTER)
+                places[tempo].append(EVEN + (this.start - this.note.onset) / QUARTER)
     curve: list[tuple[float, float]] = []
     for tempo in sorted(places):
         if len(places[tempo]) >= _FEWEST_OFFBEATS:
-            place = min(max(median(places[tempo]), _STRAIGHT), _HARDEST_SWING)
-            curve.append((tempo, round(place, _DECIMALS)))
+            place = min(max(median(places[tempo]), EVEN), HARDEST_SWING)
+            curve.append((tempo, round(place, DECIMALS)))
     return curve
 
 
@@ -67,7 +65,7 @@ def _fit_gates(solos: list[_Solo]) -> list[float]:
             if this.note.end == after.note.onset and after.start > this.start:
                 share = (this.stop - this.start) / (after.start - this.start)
                 shares[length_class(this.note.duration)].append(min(share, 1))
-    return [round(median(shares[length]), _DECIMALS) for length in sorted(shares)]
+    return [round(median(shares[length]), DECIMALS) for length in sorted(shares)]
 
 
 def _fit_accents(solos: list[_Solo]) -> list[float]:
@@ -77,17 +75,13 @@ def _fit_accents(solos: list[_Solo]) -> list[float]:
     for solo in solos:
         mean_pitch = fmean(note.pitch for note in solo.sheet.notes)
         usual_loudness = median(each.loudness for each in solo.played)
-        for before, this, _ in solo.with_neighbours():
+        for this, _, terms in accent_rows(solo.sheet, solo.played[:-1], mean_pitch):
             accent = this.loudness - usual_loudness
             if abs(accent) <= _LOUDEST:
-                place = place_in(solo.sheet, this.note.onset, None)
-                event = Event(this.note.pitch, this.note.duration)
-                after_rest = before.note.end < this.note.onset
-                terms = accent_terms(place, event, mean_pitch, before.note.pitch, after_rest)
                 rows.append([*terms, 1])  # the last column is for the intercept
                 decibels.append(accent)
     if not rows:
         return []
     solution, *_ = np.linalg.lstsq(np.array(rows, float), np.array(decibels), rcond=None)
-    weights: list[float] = solution[:-1].round(_DECIMALS).tolist()
+    weights: list[float] = solution[:-1].round(DECIMALS).tolist()
     return weights

@@ -9,6 +9,7 @@ from sideman.corpus.rebar import REBARRED_METERS
 from sideman.files import decode, read_toml
 from sideman.models.checkpoint import Run
 from sideman.models.families import family_of
+from sideman.music.feel import Feel
 from sideman.soloist.bundle import Manifest
 from sideman.soloist.controls import CONTROLS
 
@@ -66,8 +67,10 @@ def _meters(run: Run) -> list[str]:
 
 
 def _playing_defaults(run: Run) -> dict[str, Any]:
-    """The style's defaults, overruled by the habits of any tunes of the user's own."""
+    """The style's defaults, overruled by the habits and feel of any tunes of the user's own."""
     defaults: dict[str, Any] = read_toml(_STYLE_DEFAULTS)[run.recipe.style]
+    if run.feel != Feel():
+        defaults.pop("feel", None)
     for name, value in run.habits.items():
         group = "controls" if name in CONTROLS else "sampling"
         defaults[group][name] = value

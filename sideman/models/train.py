@@ -9,6 +9,7 @@ import torch
 from accelerate import PartialState
 
 from sideman.corpus.dataset import Dataset
+from sideman.corpus.own_feel import SWING_CONTROLS, OwnFeel, fit_own_feel
 from sideman.models.checkpoint import Checkpoint, Run
 from sideman.models.families import build, family_of
 from sideman.models.loop import Progress, Trainer, report_nothing
@@ -17,6 +18,9 @@ from sideman.models.recipe import Recipe
 from sideman.models.training_data import TrainingData
 from sideman.music.feel import Feel
 from sideman.schema import Provenance
+
+# A starting point's digest leaves these out, so that runs from before they existed still resume.
+_NEWER_FEEL_FIELDS = {"longest_breath", "loudness", "place_accents"}
 
 
 def train(
@@ -40,12 +44,13 @@ def train(
     network = build(recipe.network, start.tensors if start else None)
     if family.load_pretrained and not start:
         family.load_pretrained(network)
+    feel, feel_controls = _with_own_takes(_feel(recipe, datasets, start), datasets, start)
     run = Run(
         recipe=recipe,
         data=_provenance(datasets, start),
         meters=_meters(recipe, datasets),
-        feel=_feel(recipe, datasets, start),
-        habits=habits_of_own_tunes(datasets),
+        feel=feel,
+        habits=habits_of_own_tunes(datasets) | feel_controls,
         inputs=_inputs_digest(data, start),
     )
     return Trainer(network, data, run, folder).train(progress, force)
@@ -87,8 +92,19 @@ def _feel(recipe: Recipe, datasets: Sequence[Dataset], start: Checkpoint | None)
     return Feel()
 
 
+def _with_own_takes(feel: Feel, datasets: Sequence[Dataset], start: Checkpoint | None) -> OwnFeel:
+    """Takes that a user played overrule a feel, and the swing that went with it."""
+    habits = start.run.habits if start else {}
+    inherited = {name: habits[name] for name in SWING_CONTROLS if name in habits}
+    takes = [tune for dataset in datasets for tune in dataset.tunes if tune.played]
+    if not takes:
+        return OwnFeel(feel, inherited)
+    feel, controls = fit_own_feel(takes, feel)
+    return OwnFeel(feel, inherited | controls)
+
+
 def _inputs_digest(data: TrainingData, start: Checkpoint | None) -> str:
     inputs = data.digest
     if start:
-        inputs += start.run.model_dump_json()
+        inputs += start.run.model_dump_json(exclude={"feel": _NEWER_FEEL_FIELDS})
     return hashlib.sha256(inputs.encode()).hexdigest()

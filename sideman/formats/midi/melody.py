@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from sideman.follower.replay import Played
 from sideman.music import midi
+from sideman.music.feel import decibels_of
 from sideman.music.meter import EIGHTH, QUARTER, SIXTEENTH
-from sideman.music.played_note import PlayedNote, decibels_of
+from sideman.music.played_note import PlayedNote
 from sideman.music.quantise import Grid, even_grid, quantise
 from sideman.music.sheet import Note
 

@@ -10,8 +10,6 @@ from sideman.realtime.engine.parts.expression import Expression
 from sideman.realtime.engine.parts.ledger import Voice
 from sideman.realtime.engine.parts.part import Stage
 
-_LONGEST_BREATH = 4  # ticks of silence that articulation may take from a note
-
 
 class NoteOutput:
     """One note at a time. Ticks that are floats have been swung."""
@@ -49,7 +47,7 @@ class NoteOutput:
         centre = (values.low + values.high) / 2
         opens_phrase = self._last_written_end < onset
         terms = accent_terms(place, event, centre, self.last_pitch or event.pitch, opens_phrase)
-        velocity = feel.velocity(terms, stage.listener.energy.level * gain)
+        velocity = feel.velocity(place, terms, stage.listener.energy.level * gain)
         end = max(swung + event.duration, stage.timeline.sent_tick(now) + 1)  # however late it is
         stage.ledger.replace(self._voice, event.pitch, velocity, swung, end)
         rise = None if opens_phrase else event.pitch - (self.last_pitch or event.pitch)
@@ -60,9 +58,9 @@ class NoteOutput:
     def end_before(self, tick: float) -> None:
         """Time the sounding note's release for a next event at `tick`."""
         length = max(tick - self._start, 0)
-        gates = self._stage.controls.soloist.manifest.feel.gates
-        gate = 1 if self._straight else gates[length_class(round(length))]
-        breath = min(length * (1 - gate), _LONGEST_BREATH)
+        feel = self._stage.controls.soloist.manifest.feel
+        gate = 1 if self._straight else feel.gates[length_class(round(length))]
+        breath = min(length * (1 - gate), feel.longest_breath)
         self._stage.ledger.move_end(self._voice, tick - breath)
 
     def release(self, tick: float) -> None:
