@@ -5,7 +5,7 @@ from difflib import SequenceMatcher
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
-from sideman.music.meter import EIGHTH, QUARTER, Meter
+from sideman.music.meter import QUARTER, Meter
 from sideman.soloist.motifs.motif import MotifNote
 
 Notes = Sequence[MotifNote]
@@ -14,7 +14,7 @@ LONGEST_SEARCHED = 40  # notes of a call, which bounds the cost of the search
 _FEWEST_IN_A_RIFF, _FEWEST_IN_A_PHRASE = 3, 4  # notes
 _MOST_IN_A_STATEMENT = 8  # notes; a phrase that is no longer is a riff the first time it is heard
 _CONVINCING = 0.5  # the share of a call's notes that a riff and its repeats must make up
-_LONG_GAP = QUARTER - EIGHTH // 4  # ticks from one onset to the next; a swung eighth has fewer
+_LONG_GAP = 4 * QUARTER // 3  # ticks between onsets; even a loose quarter note has fewer
 _LETTERS_APART = (0, 1, 1, 2, 2, 3, 3, 4)  # for each number of semitones, up to a fifth
 _LEAP = 5
 _LONGEST_PHRASE, _PART_OF_A_LONGER = 4, 2  # bars

@@ -34,18 +34,20 @@ class Tactic(NamedTuple):
     weight: int
     variation: Variation | None = None
     quotes: bool = True
+    states_it_first: bool = False  # the variation follows the riff as it was
     comes_last: bool = False  # the soloist's own notes lead up to the quote
 
 
 _FOR_A_RIFF = (
-    Tactic(3),
+    Tactic(2),
     Tactic(2, comes_last=True),
-    Tactic(2, variations.moved),
-    Tactic(2, variations.sequenced),
+    Tactic(3, variations.moved),
     Tactic(2, variations.displaced),
-    Tactic(2, variations.newly_ended),
-    Tactic(1, variations.fragmented),
+    Tactic(1, variations.newly_ended),
     Tactic(1, variations.ornamented),
+    Tactic(2, variations.moved, states_it_first=True),
+    Tactic(1, variations.fragmented, states_it_first=True),
+    Tactic(1, variations.ornamented, states_it_first=True),
     Tactic(3, quotes=False),
 )
 _FOR_A_LINE = (Tactic(1), Tactic(1, variations.moved), Tactic(3, quotes=False))
@@ -128,18 +130,19 @@ class Reply:
     def _quote_of(self, notes: Notes, rng: Random) -> Quote | None:
         turn, tactic, meter = self.turn, self.tactic, self.turn.meter
         longest = min((turn.end - turn.start) // 2, _LONGEST_RIFF * meter.ticks)
-        motif = Motif.of(notes, meter, turn.bar_line).opening(max(longest, meter.ticks))
-        onset = self._onset_for(motif)
-        if tactic.variation:
-            varied = tactic.variation(motif, rng)
-            onset += (varied.start - motif.start) % meter.ticks
-            motif = varied
-        kept = [note for note in motif.notes if note.onset - motif.start + onset < self._landing]
-        if len(kept) < _FEWEST_QUOTED:
+        riff = Motif.of(notes, meter, turn.bar_line).opening(max(longest, meter.ticks))
+        motif = tactic.variation(riff, rng) if tactic.variation else riff
+        if tactic.states_it_first:
+            motif = variations.followed_by(riff, motif)
+        onset = self._onset_for(riff) + (motif.start - riff.start) % meter.ticks
+        room = self._landing - onset
+        if sum(note.onset - motif.start < room for note in motif.notes) < _FEWEST_QUOTED:
             return None
-        motif = motif.with_notes(kept).opening(self._landing - onset)
-        leads_up = onset - turn.start > meter.beat + EIGHTH
-        return Quote(motif, onset, before=EIGHTH if leads_up else 0)
+        motif, wait = motif.opening(room), onset - turn.start
+        if wait > meter.beat + EIGHTH:
+            return Quote(motif, onset, before=EIGHTH)
+        # An answer begins on time, and the model could not reach the quote in so short a wait.
+        return Quote(variations.led_into(motif, wait, rng) if wait else motif, turn.start)
 
     def _onset_for(self, motif: Motif) -> int:
         """Where it was in the bar, or in the half bar, or else in the beat."""

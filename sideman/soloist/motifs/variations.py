@@ -1,12 +1,12 @@
 """Ways to vary a motif. Each gives another motif over the same chords, to be fitted when played."""
 
 from collections.abc import Callable, Iterable, Sequence
-from itertools import zip_longest
+from itertools import pairwise, zip_longest
 from random import Random
 
 from sideman.music.meter import EIGHTH, QUARTER, SIXTEENTH, Meter
 from sideman.music.pitch import HIGHEST, LOWEST
-from sideman.soloist.motifs.chord_scale import chord_scale, stepped
+from sideman.soloist.motifs.chord_scale import chord_scale, is_in, stepped
 from sideman.soloist.motifs.motif import Motif, MotifNote
 
 Variation = Callable[[Motif, Random], Motif]
@@ -35,9 +35,21 @@ def moved(motif: Motif, rng: Random) -> Motif:
 def sequenced(motif: Motif, rng: Random) -> Motif:
     """Its opening, and then that again a step or two away."""
     figure = motif.opening(_LONGEST_SEQUENCED * motif.meter.ticks)
-    period = _rounded_up(figure.end - figure.start, half_bar(motif.meter))
-    again = _stepped_notes(figure, _best_steps(figure, rng))
-    return motif.with_notes([*figure.notes, *(note.later(period) for note in again)])
+    return followed_by(figure, moved(figure, rng))
+
+
+def followed_by(first: Motif, second: Motif) -> Motif:
+    """The second comes as soon as it can, at its own place in the bar or the half bar."""
+    delay = _rounded_up(first.end - second.start, half_bar(first.meter))
+    return first.with_notes([*first.notes, *(note.later(delay) for note in second.notes)])
+
+
+def led_into(motif: Motif, ticks: int, rng: Random) -> Motif:
+    """With one more note, so many ticks before its first, and a step or two from it."""
+    first = motif.notes[0]
+    pitch = _stepped(first, rng.choice(_STEPS), motif.tonic)
+    lead_in = MotifNote(first.onset - ticks, min(ticks, EIGHTH), pitch, first.chord)
+    return motif.with_notes([lead_in, *motif.notes])
 
 
 def fragmented(motif: Motif, rng: Random) -> Motif:
@@ -124,7 +136,13 @@ def _best_steps(motif: Motif, rng: Random) -> int:
 
 
 def _stepped_notes(motif: Motif, steps: int) -> Sequence[MotifNote]:
-    return [note._replace(pitch=_stepped(note, steps, motif.tonic)) for note in motif.notes]
+    """A short note that leads up by a semitone from outside the scale still does."""
+    notes = [note._replace(pitch=_stepped(note, steps, motif.tonic)) for note in motif.notes]
+    for index, (note, following) in enumerate(pairwise(motif.notes)):
+        is_chromatic = not is_in(chord_scale(note.chord, motif.tonic), note.pitch)
+        if is_chromatic and following.pitch == note.pitch + 1 and note.duration <= EIGHTH:
+            notes[index] = note._replace(pitch=_on_the_keys(notes[index + 1].pitch - 1))
+    return notes
 
 
 def _stepped(note: MotifNote, steps: int, tonic: int) -> int:

@@ -4,6 +4,7 @@ import math
 from bisect import bisect_right
 from collections import deque
 from collections.abc import Callable
+from statistics import median
 from typing import NamedTuple
 
 from sideman.follower.held_keys import Press, Release
@@ -16,6 +17,8 @@ from sideman.music.sheet import Note
 from sideman.realtime.engine.time.timeline import Timeline
 
 EARLY = 3  # ticks by which a note may come before the place that it is meant for
+_NEAR_A_BEAT = 4  # ticks; any further, and a note is nearer to a sixteenth or a triplet
+_FEWEST_FOR_A_LAG = 2  # notes near beats
 
 
 class _Movement(NamedTuple):
@@ -66,6 +69,7 @@ class Call:
         if not self._movements:
             return []
         playing = [movement.played for movement in self._in_order()]
+        playing = _on_the_beat(playing)
         playing.append(playing[-1]._replace(message=(), tick=min(end, tick + LONGEST)))
         return [note for note in transcribe(keys_of(playing), exact=False) if note.onset < end]
 
@@ -90,6 +94,20 @@ class Call:
     def _in_order(self) -> list[_Movement]:
         """A key's role may be known only after a later one has moved."""
         return sorted(self._movements, key=lambda movement: movement.played.tick)
+
+
+def _on_the_beat(playing: list[Played]) -> list[Played]:
+    """Without the steady lag of a player who lays back or pushes, as the notes near beats show it."""
+    misses = [
+        (played.position + _NEAR_A_BEAT) % played.meter.beat - _NEAR_A_BEAT
+        for played in playing
+        if midi.kind_of(played.message) == midi.NOTE_ON
+    ]
+    near = [miss for miss in misses if miss < _NEAR_A_BEAT]
+    if len(near) < _FEWEST_FOR_A_LAG:
+        return playing
+    lag = median(near)
+    return [each._replace(tick=each.tick - lag, position=each.position - lag) for each in playing]
 
 
 def _harmony_at(movements: list[_Movement], tick: int) -> Harmony:
