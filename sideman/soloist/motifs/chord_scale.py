@@ -8,6 +8,7 @@ from sideman.music.key import SCALES
 # For each degree, the semitones above the root that it may have, the plainest first.
 # The third, fifth and seventh come first, so that they take their own tones from the chord.
 _DEGREES = ((4, 3), (7, 6, 8), (10, 11), (2, 1), (5, 6), (9, 8))
+_LETTERS = (0, 1, 1, 2, 2, 3, 3, 4, 5, 5, 6, 6)  # for each number of semitones
 
 
 @lru_cache(maxsize=4096)
@@ -25,6 +26,11 @@ def chord_scale(chord: Chord | None, tonic: int) -> int:
         scale |= chosen
         unused &= ~chosen
     return rotate(scale, chord.root)
+
+
+def letters_in(semitones: int) -> int:
+    """How many steps of a scale an interval most likely is, whether it is major or minor."""
+    return _LETTERS[semitones % 12]
 
 
 def is_in(mask: int, pitch: int) -> bool:

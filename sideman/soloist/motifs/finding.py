@@ -6,6 +6,7 @@ from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from sideman.music.meter import QUARTER, Meter
+from sideman.soloist.motifs.chord_scale import letters_in
 from sideman.soloist.motifs.motif import MotifNote
 
 Notes = Sequence[MotifNote]
@@ -15,8 +16,7 @@ _FEWEST_IN_A_RIFF, _FEWEST_IN_A_PHRASE = 3, 4  # notes
 _MOST_IN_A_STATEMENT = 8  # notes; a phrase that is no longer is a riff the first time it is heard
 _CONVINCING = 0.5  # the share of a call's notes that a riff and its repeats must make up
 _LONG_GAP = 4 * QUARTER // 3  # ticks between onsets; even a loose quarter note has fewer
-_LETTERS_APART = (0, 1, 1, 2, 2, 3, 3, 4)  # for each number of semitones, up to a fifth
-_LEAP = 5
+_MINOR_SIXTH = 8  # semitones; wider leaps than this are all alike
 _LONGEST_PHRASE, _PART_OF_A_LONGER = 4, 2  # bars
 
 
@@ -43,7 +43,7 @@ def _moves(notes: Notes) -> list[tuple[int, bool]]:
     moves = []
     for note, following in pairwise(notes):
         semitones = abs(following.pitch - note.pitch)
-        size = _LETTERS_APART[semitones] if semitones < len(_LETTERS_APART) else _LEAP
+        size = letters_in(min(semitones, _MINOR_SIXTH))
         interval = size if following.pitch > note.pitch else -size
         moves.append((interval, following.onset - note.onset >= _LONG_GAP))
     return moves

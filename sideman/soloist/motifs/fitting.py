@@ -17,7 +17,7 @@ from sideman.music.events import REST
 from sideman.music.key import KeyGuess
 from sideman.music.meter import EIGHTH, QUARTER
 from sideman.soloist.controls import Controls
-from sideman.soloist.motifs.chord_scale import chord_scale, is_in
+from sideman.soloist.motifs.chord_scale import chord_scale, is_in, letters_in
 from sideman.soloist.motifs.motif import Motif, MotifNote
 
 _Paths = dict[tuple[int, ...], float]  # new pitches from the lowest up, with their cost
@@ -27,7 +27,7 @@ _FEWEST_OPTIONS = 4
 _AS_FAR_AS_A_REPEAT = 4.5  # semitones; a last note would rather fall a third than stay put
 
 # Costs. Those of a role are for an eighth note off the beat, and grow with a note's weight.
-_PER_SEMITONE_MOVED = 0.06
+_PER_SEMITONE_MOVED = 0.03
 _PER_SQUARED_SEMITONE_OF_INTERVAL = 0.45
 _BROKEN_CONTOUR = 3.0
 _OTHER_DEGREE = 0.1  # the root has become the fifth, say
@@ -54,7 +54,7 @@ _COSTS = {  # by the old role, and then the new
     },
     Role.COLOUR: {Role.PASSING: _OTHER_ROLE, Role.CHROMATIC: _OUT_OF_SCALE},
     Role.PASSING: {Role.CHROMATIC: _OUT_OF_SCALE},
-    Role.CHROMATIC: {Role.CHROMATIC: _OTHER_DEGREE},
+    Role.CHROMATIC: {},
 }
 
 
@@ -195,7 +195,7 @@ def _role_cost(tone: Tone, pitch: int, role: Role, chord: Chord | None) -> float
     if not chord:
         return _OUT_OF_SCALE if role is Role.CHROMATIC else 0.0
     cost = _COSTS[tone.role].get(role, 0.0)
-    if not tone.chord or (pitch - chord.root - tone.pitch + tone.chord.root) % 12:
+    if not tone.chord or letters_in(pitch - chord.root) != letters_in(tone.pitch - tone.chord.root):
         cost += _OTHER_DEGREE
     is_held_wrong = tone.is_held and role in (Role.PASSING, Role.CHROMATIC)
     return cost * tone.weight + (_HELD_CLASH if is_held_wrong else 0.0)

@@ -33,7 +33,7 @@ class Prompter:
         self._earlier_calls: deque[Notes] = deque(maxlen=_CALLS_REMEMBERED)  # the latest first
         self._reply: Reply | None = None
         self._answered: Reply | None = None  # once the reply to the present call has begun
-        self._last_tactic: Tactic | None = None
+        self._recent_tactics: deque[Tactic] = deque(maxlen=_CALLS_REMEMBERED)
 
     # Between notes
 
@@ -73,7 +73,7 @@ class Prompter:
             self._reply = None
         elif not self._reply or self._reply.turn != turn:
             rng = Random(f"{self._seed} {turn.start}")
-            self._reply = Reply(turn, self._call, self._riff, self._last_tactic, rng)
+            self._reply = Reply(turn, self._call, self._riff, self._recent_tactics, rng)
 
     def hook_at(self, tick: int) -> Quote | None:
         return next((hook for hook in reversed(self._hooks) if hook.covers(tick)), None)
@@ -105,7 +105,7 @@ class Prompter:
             return
         if self._call:
             self._earlier_calls.appendleft(self._call)
-        self._last_tactic = self._answered.tactic
+        self._recent_tactics.append(self._answered.tactic)
         self._drop_call()
 
     def _drop_call(self) -> None:

@@ -1,5 +1,6 @@
 """The plan of an answer in trading: what it quotes from the call, and where it comes to rest."""
 
+from collections.abc import Collection
 from random import Random
 from typing import NamedTuple
 
@@ -34,21 +35,21 @@ class Tactic(NamedTuple):
     weight: int
     variation: Variation | None = None
     quotes: bool = True
-    states_it_first: bool = False  # the variation follows the riff as it was
+    states_it_first: bool = False  # the variation follows the riff itself, if both fit
     comes_last: bool = False  # the soloist's own notes lead up to the quote
 
 
 _FOR_A_RIFF = (
     Tactic(2),
     Tactic(2, comes_last=True),
-    Tactic(3, variations.moved),
+    Tactic(4, variations.moved),
     Tactic(2, variations.displaced),
     Tactic(1, variations.newly_ended),
-    Tactic(1, variations.ornamented),
-    Tactic(2, variations.moved, states_it_first=True),
+    Tactic(2, variations.sequenced),
     Tactic(1, variations.fragmented, states_it_first=True),
     Tactic(1, variations.ornamented, states_it_first=True),
-    Tactic(3, quotes=False),
+    Tactic(1, variations.inverted),
+    Tactic(2, quotes=False),
 )
 _FOR_A_LINE = (Tactic(1), Tactic(1, variations.moved), Tactic(3, quotes=False))
 
@@ -61,14 +62,15 @@ class Reply:
         turn: TradedTurn,
         call: Notes,
         riff: Notes | None,
-        last_tactic: Tactic | None,
+        recent_tactics: Collection[Tactic],
         rng: Random,
     ) -> None:
         self.turn = turn
         self._closing_bar = max(turn.end - turn.meter.ticks, (turn.start + turn.end) // 2)
         self._landing, self._silence = _landing_in(turn, self._closing_bar, rng)
         self._landed_at: int | None = None  # the onset of the last note, once there is one
-        tactics = [each for each in _FOR_A_RIFF if each != last_tactic] if riff else _FOR_A_LINE
+        fresh = [tactic for tactic in _FOR_A_RIFF if tactic not in recent_tactics]
+        tactics = fresh if riff else _FOR_A_LINE
         (self.tactic,) = rng.choices(tactics, [tactic.weight for tactic in tactics])
         notes = riff or _tail_of(call)
         has_a_quote = self.tactic.quotes and len(notes) >= _FEWEST_QUOTED
@@ -132,9 +134,10 @@ class Reply:
         longest = min((turn.end - turn.start) // 2, _LONGEST_RIFF * meter.ticks)
         riff = Motif.of(notes, meter, turn.bar_line).opening(max(longest, meter.ticks))
         motif = tactic.variation(riff, rng) if tactic.variation else riff
-        if tactic.states_it_first:
-            motif = variations.followed_by(riff, motif)
-        onset = self._onset_for(riff) + (motif.start - riff.start) % meter.ticks
+        onset, both = self._onset_for(riff), variations.followed_by(riff, motif)
+        if tactic.states_it_first and onset + both.notes[-1].onset - both.start < self._landing:
+            motif = both
+        onset += (motif.start - riff.start) % meter.ticks
         room = self._landing - onset
         if sum(note.onset - motif.start < room for note in motif.notes) < _FEWEST_QUOTED:
             return None

@@ -17,7 +17,7 @@ _FRAGMENT_NOTES = (3, 4)
 _FRAGMENT_TIMES = 3
 _NOTES_TO_AN_ORNAMENT = 3
 _NOTES_TO_A_NEW_ONE = 3  # in a new ending
-_FEWEST_NEW = 2
+_FEWEST_NEW, _MOST_NEW = 2, 4
 
 
 def displaced(motif: Motif, rng: Random) -> Motif:
@@ -29,7 +29,19 @@ def displaced(motif: Motif, rng: Random) -> Motif:
 
 def moved(motif: Motif, rng: Random) -> Motif:
     """The same shape, a step or two higher or lower."""
-    return motif.with_notes(_stepped_notes(motif, _best_steps(motif, rng)))
+    notes = _stepped_notes(motif, _best_steps(motif, rng))
+    return motif.with_notes([_resolved(note) for note in notes])
+
+
+def inverted(motif: Motif, rng: Random) -> Motif:
+    """The same rhythm in the same register, going down wherever it went up."""
+    pitches = [note.pitch for note in motif.notes]
+    mirror = min(pitches) + max(pitches)
+    notes = []
+    for note in motif.notes:
+        just_above = note._replace(pitch=mirror - note.pitch + 1)
+        notes.append(_resolved(note._replace(pitch=_stepped(just_above, -1, motif.tonic))))
+    return motif.with_notes(notes)
 
 
 def sequenced(motif: Motif, rng: Random) -> Motif:
@@ -59,7 +71,7 @@ def fragmented(motif: Motif, rng: Random) -> Motif:
     figure = motif.with_notes([*first, last.ending_by(last.onset + motif.meter.beat)])
     period = _rounded_up(figure.end - figure.start, motif.meter.beat)
     statements: list[Sequence[MotifNote]] = [figure.notes for _ in range(_FRAGMENT_TIMES - 1)]
-    statements.append(_stepped_notes(figure, _best_steps(figure, rng)))
+    statements.append(moved(figure, rng).notes)
     return motif.with_notes(
         [note.later(turn * period) for turn, notes in enumerate(statements) for note in notes]
     )
@@ -81,19 +93,18 @@ def ornamented(motif: Motif, rng: Random) -> Motif:
 def newly_ended(motif: Motif, rng: Random) -> Motif:
     """Its last few notes go the other way, by step, to a chord tone that is held."""
     notes = motif.notes
-    new_count = max(len(notes) // _NOTES_TO_A_NEW_ONE, _FEWEST_NEW)
+    new_count = min(max(len(notes) // _NOTES_TO_A_NEW_ONE, _FEWEST_NEW), _MOST_NEW)
     varied = list(notes[: max(len(notes) - new_count, 1)])
     old_way = notes[-1].pitch - varied[-1].pitch or rng.choice((-1, 1))
     direction = -1 if old_way > 0 else 1
     for note in notes[len(varied) :]:
-        pitch = _stepped(note._replace(pitch=varied[-1].pitch), direction, motif.tonic)
-        varied.append(note._replace(pitch=pitch))
-    last = varied.pop()
-    pitch = last.pitch
-    while last.chord and not last.chord.has(pitch):
-        pitch += direction
-    held = max(last.duration, motif.meter.beat)
-    return motif.with_notes([*varied, last._replace(pitch=_on_the_keys(pitch), duration=held)])
+        new = note._replace(pitch=varied[-1].pitch)
+        new = new._replace(pitch=_stepped(new, direction, motif.tonic))
+        if _resolved(new) != new:
+            new = _at_a_chord_tone(new, direction)
+        varied.append(new)
+    last = _at_a_chord_tone(varied.pop(), direction)
+    return motif.with_notes([*varied, last._replace(duration=max(last.duration, motif.meter.beat))])
 
 
 VARIATIONS: dict[str, Variation] = {
@@ -123,6 +134,21 @@ def _with_an_ornament(note: MotifNote, following: MotifNote, tonic: int) -> list
     length = EIGHTH if note.duration >= QUARTER else SIXTEENTH
     onset = note.end - length
     return [note.ending_by(onset), MotifNote(onset, length, pitch, note.chord)]
+
+
+def _resolved(note: MotifNote) -> MotifNote:
+    """A note that would clash for a beat or more goes to the chord tone beside it."""
+    chord, pitch = note.chord, note.pitch
+    if not chord or note.duration < QUARTER or not chord.clashes(pitch):
+        return note
+    return note._replace(pitch=_on_the_keys(pitch - 1 if chord.has(pitch - 1) else pitch + 1))
+
+
+def _at_a_chord_tone(note: MotifNote, direction: int) -> MotifNote:
+    pitch = note.pitch
+    while note.chord and not note.chord.has(pitch):
+        pitch += direction
+    return note._replace(pitch=_on_the_keys(pitch))
 
 
 def _best_steps(motif: Motif, rng: Random) -> int:
