@@ -8,6 +8,7 @@ from sideman.errors import SidemanError
 if TYPE_CHECKING:
     from sideman.api.continuing import continue_tune
     from sideman.api.files import chords, convert
+    from sideman.api.hooks import hook
     from sideman.api.live import demo, play
     from sideman.api.offline import solo, takes
     from sideman.api.overdubbing import overdub
@@ -19,6 +20,7 @@ __all__ = [
     "continue_tune",
     "convert",
     "demo",
+    "hook",
     "overdub",
     "play",
     "solo",
@@ -30,6 +32,7 @@ _MODULES = {
     "continue_tune": "continuing",
     "convert": "files",
     "demo": "live",
+    "hook": "hooks",
     "overdub": "overdubbing",
     "play": "live",
     "solo": "offline",

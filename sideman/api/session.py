@@ -14,6 +14,7 @@ from sideman.errors import SidemanError
 from sideman.panel.bridge import Bridge
 from sideman.panel.process import PanelProcess
 from sideman.realtime.companions.companion import Companion
+from sideman.realtime.companions.hook_saver import HookSaver
 from sideman.realtime.companions.model_worker import ModelWorker
 from sideman.realtime.companions.pauser import Pauser
 from sideman.realtime.companions.port_watcher import PortWatcher
@@ -65,7 +66,7 @@ def perform(setup: Setup, options: SongOptions, kind: type, session: Session) ->
         address = bridge.address if bridge else ""
         status_line = StatusLine(view, _greeting(view, ports, address, remarks))
         companions: list[Companion] = [status_line, pauser, model_worker, recorder, watcher, saver]
-        companions.append(AnswerPrefetcher(view))
+        companions += [HookSaver(view), AnswerPrefetcher(view)]
         if bridge:
             companions.append(bridge)
         if setup.clock == "link":

@@ -15,6 +15,7 @@ from sideman.cli import (
     convert,
     data,
     evaluate,
+    hooks,
     overdub,
     play,
     ports,
@@ -35,6 +36,7 @@ app = typer.Typer(
 for _group in (play, ports, solo, overdub, continue_tune, chords, convert, train, evaluate, bench):
     app.add_typer(_group.app)
 app.add_typer(songbook.app, name="songbook")
+app.add_typer(hooks.app, name="hooks")
 app.add_typer(data.app, name="data")
 app.add_typer(study.app, name="study")
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from platformdirs import user_data_path
 
 from sideman.errors import SidemanError
-from sideman.files import write_atomically
+from sideman.files import read_bytes, write_atomically
 from sideman.formats.midi.take import write_midi
 from sideman.formats.sheets import LARGEST, read_sheet
 from sideman.music.sheet import LeadSheet
@@ -29,11 +29,11 @@ def slot_file(slot: int) -> Path:
 def hook_in(sheet: LeadSheet) -> Motif:
     """The whole of a short sheet's melody, in the meter of its first note."""
     if not sheet.notes:
-        raise SidemanError("it has no melody")
+        raise SidemanError("; ".join(["there is no melody to take a hook from", *sheet.remarks]))
     bar = sheet.bar_at(sheet.notes[0].onset)
     hook = Motif.of(notes_in(sheet, 0, sheet.length), sheet.meters[bar], sheet.bar_lines[bar])
     if hook.bars > MOST_BARS:
-        raise SidemanError(f"its melody has {hook.bars} bars, and a hook has {MOST_BARS} at most")
+        raise SidemanError(f"a hook has {MOST_BARS} bars at most, and this melody has {hook.bars}")
     return hook
 
 
@@ -49,24 +49,27 @@ def read_slot(slot: int) -> Motif | None:
 
 
 def write_slot(slot: int, hook: Motif | None) -> None:
-    """Whatever the slot held is first put away among the earlier hooks. None empties it."""
+    """Whatever the slot held is first copied to the earlier hooks. None empties it."""
     from filelock import FileLock  # slow to import, and seldom needed
 
     path = slot_file(slot)
     clip = write_midi(hook.to_sheet(f"Hook {slot}")) if hook else None
     path.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(path.with_name(".lock"), timeout=_LONGEST_WAIT):
-        if path.exists():
-            if path.stat().st_size <= LARGEST and path.read_bytes() == clip:
-                return
-            _put_away(path)
+        old = read_bytes(path, LARGEST) if path.exists() else None
+        if old == clip:
+            return
+        if old:
+            write_atomically(_place_among_the_earlier(path), old)
         if clip:
             write_atomically(path, clip)
+        else:
+            path.unlink()
 
 
-def _put_away(path: Path) -> None:
+def _place_among_the_earlier(path: Path) -> Path:
     folder = path.with_name("earlier")
     folder.mkdir(exist_ok=True)
     stem = f"{path.stem}_{datetime.now():%Y-%m-%d_%H%M%S}"
     places = (folder / f"{stem}-{number}.mid" for number in count(1))
-    path.rename(next(place for place in places if not place.exists()))
+    return next(place for place in places if not place.exists())

@@ -55,6 +55,8 @@ class ControlInput:
         controls = self._stage.controls
         before = controls.values, controls.style
         controls.set(name, value)
+        if name == "hook":  # choosing a slot changes no note
+            return
         if (controls.values, controls.style) != before and self._stage.timeline.transport.running:
             self._ensemble.soloist.follow_controls(now)
 
