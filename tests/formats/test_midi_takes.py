@@ -124,3 +124,8 @@ def test_swung_sixteenths_are_written_straight(swing):
         for at in written
     ]
     assert [note.onset for note in read_midi(take_of(keys)).notes] == written
+
+
+def test_the_short_note_of_a_swung_pair_has_no_rest_after_it():
+    keys = [(24 * n + at, length, 70, 80) for n in range(8) for at, length in ((0, 14), (16, 6.5))]
+    assert {note.duration for note in read_midi(take_of(keys)).notes[:-1]} == {12}

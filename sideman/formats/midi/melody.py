@@ -121,10 +121,10 @@ def played_notes(keys: list[Key], exact: bool) -> list[PlayedNote]:
     if exact and (written := _as_written(line)):
         return list(map(_played, written, line))
     placed = dict(sorted(zip(_onsets(line), line, strict=True), key=lambda row: row[0]))
-    next_onsets = [*list(placed)[1:], None]
+    following = [*list(placed.items())[1:], None]
     return [
-        _played(_note(key, onset, next_onset), key)
-        for (onset, key), next_onset in zip(placed.items(), next_onsets, strict=False)
+        _played(_note(key, onset, after), key)
+        for (onset, key), after in zip(placed.items(), following, strict=False)
     ]
 
 
@@ -142,14 +142,15 @@ def _as_written(line: list[Key]) -> tuple[Note, ...] | None:
     )
 
 
-def _note(key: Key, onset: int, next_onset: int | None) -> Note:
+def _note(key: Key, onset: int, following: tuple[int, Key] | None) -> Note:
     """It ends on a sixteenth, or at the next note if only a short gap would be left."""
     length = key.up - key.down.tick
     sixteenths = max(round((onset + length) / SIXTEENTH), onset // SIXTEENTH + 1)
     end = sixteenths * SIXTEENTH
-    if next_onset is not None:
+    if following:
+        next_onset, next_key = following
         shortest_rest = max(SIXTEENTH - 1, min(length * _ARTICULATION, EIGHTH - 1))
-        is_followed_by_rest = next_onset - onset - length >= shortest_rest
+        is_followed_by_rest = next_key.down.tick - key.up >= shortest_rest
         end = min(end, next_onset) if is_followed_by_rest else next_onset
     return Note(onset, end - onset, key.pitch)
 
