@@ -14,6 +14,7 @@ from sideman.models.checkpoint import LATEST, Check, Checkpoint
 from sideman.models.families import family_of
 from sideman.models.loop import Progress, report_nothing
 from sideman.models.recipe import Recipe, load_recipe
+from sideman.music.signature import Signature
 from sideman.soloist.bundle import MANIFEST
 
 # Fine-tuning makes this many passes over one's own tunes, within these limits in events.
@@ -34,6 +35,7 @@ class Trained(NamedTuple):
     folder: Path
     before: Check
     after: dict[str, float]  # the held-out NLL of the weights that were kept
+    signature: Signature | None = None  # what marks out the tunes' player
 
 
 def train(
@@ -98,7 +100,7 @@ def run_job(
     best = training.train(job.recipe, job.datasets, folder, job.start, progress, force=force)
     if training.is_main_process():
         export(best, folder, force=force)
-    return Trained(folder, before=best.run.curve[0], after=best.run.kept)
+    return Trained(folder, best.run.curve[0], best.run.kept, best.run.signature)
 
 
 def _default_recipe(start: str | Path | None, pretrained: str | Path | None) -> str:

@@ -36,6 +36,8 @@ def inspect(
 ) -> None:
     """Say what would be read for training, and what would be skipped and why."""
     from sideman.corpus.dataset import load_dataset
+    from sideman.corpus.own_signature import signature_of
+    from sideman.music.signature import in_words
 
     dataset = load_dataset(path, track)
     for split, tunes in dataset.splits.items():
@@ -47,5 +49,8 @@ def inspect(
                 print(f"         {remark}")
     for name, reason in dataset.skipped:
         print(f"skipped  {name}: {reason}")
+    if not dataset.corpus:
+        for line in in_words(signature_of([tune.sheet for tune in dataset.tunes])):
+            print(line)
     shares = ", ".join(f"{len(tunes)} {split}" for split, tunes in dataset.splits.items())
     print(f"{len(dataset.tunes)} tunes read ({shares}), {len(dataset.skipped)} skipped")

@@ -66,6 +66,7 @@ def train(
     with needs_extra("train", "training"):
         from sideman.api.training import prepare_job, run_job
         from sideman.models.devices import describe_device
+        from sideman.music.signature import in_words
 
     job = prepare_job(recipe, data or (), start, track, events, seed, pretrained)
     for dataset in job.datasets:
@@ -78,6 +79,8 @@ def train(
         trained = run_job(job, output, report, force)
     print(f"held-out NLL before: {_format_losses(trained.before.validation)}")
     print(f"held-out NLL after:  {_format_losses(trained.after)}")
+    for line in in_words(trained.signature):
+        print(line)
     print(f"play it with --model {output}")
 
 

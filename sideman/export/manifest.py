@@ -15,7 +15,7 @@ from sideman.soloist.controls import CONTROLS
 
 _STYLE_DEFAULTS = Path(__file__).with_name("style_defaults.toml")
 # These fields of a run are fields of the manifest too. The others go under its `training`.
-_SHARED_FIELDS = {"data", "meters", "feel"}
+_SHARED_FIELDS = {"data", "meters", "feel", "signature"}
 # Under `training` there is also a digest of the whole manifest, which shows if it was edited.
 _DIGEST = "manifest_digest"
 

@@ -14,6 +14,7 @@ from sideman.errors import SidemanError
 from sideman.files import write_atomically
 from sideman.models.recipe import Recipe
 from sideman.music.feel import Feel
+from sideman.music.signature import Signature
 from sideman.schema import Provenance, Record
 
 # The files that training writes in a run's folder.
@@ -38,6 +39,7 @@ class Run(Record):
     inputs: str  # a digest of the tunes and starting weights, so that only the same run resumes
     feel: Feel = Feel()
     habits: dict[str, float] = {}  # of a user's own tunes, for their style to keep to
+    signature: Signature | None = None
     curve: list[Check] = []
     kept: dict[str, float] = {}  # the validation losses of the best weights so far
 

@@ -4,12 +4,14 @@ import hashlib
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import torch
 from accelerate import PartialState
 
 from sideman.corpus.dataset import Dataset
 from sideman.corpus.own_feel import SWING_CONTROLS, OwnFeel, fit_own_feel
+from sideman.corpus.own_signature import signature_of
 from sideman.models.checkpoint import Checkpoint, Run
 from sideman.models.families import build, family_of
 from sideman.models.loop import Progress, Trainer, report_nothing
@@ -17,10 +19,11 @@ from sideman.models.own_habits import habits_of_own_tunes
 from sideman.models.recipe import Recipe
 from sideman.models.training_data import TrainingData
 from sideman.music.feel import Feel
+from sideman.music.signature import Signature
 from sideman.schema import Provenance
 
 # A starting point's digest leaves these out, so that runs from before they existed still resume.
-_NEWER_FEEL_FIELDS = {"longest_breath", "loudness", "place_accents"}
+_NEWER_FIELDS: Any = {"feel": {"longest_breath", "loudness", "place_accents"}, "signature": True}
 
 
 def train(
@@ -51,6 +54,7 @@ def train(
         meters=_meters(recipe, datasets),
         feel=feel,
         habits=habits_of_own_tunes(datasets) | feel_controls,
+        signature=_signature(datasets, start),
         inputs=_inputs_digest(data, start),
     )
     return Trainer(network, data, run, folder).train(progress, force)
@@ -103,8 +107,16 @@ def _with_own_takes(feel: Feel, datasets: Sequence[Dataset], start: Checkpoint |
     return OwnFeel(feel, inherited | controls)
 
 
+def _signature(datasets: Sequence[Dataset], start: Checkpoint | None) -> Signature | None:
+    """Of a user's own tunes. Without any, it is inherited."""
+    own = [tune.sheet for dataset in datasets if not dataset.corpus for tune in dataset.tunes]
+    if own:
+        return signature_of(own)
+    return start.run.signature if start else None
+
+
 def _inputs_digest(data: TrainingData, start: Checkpoint | None) -> str:
     inputs = data.digest
     if start:
-        inputs += start.run.model_dump_json(exclude={"feel": _NEWER_FEEL_FIELDS})
+        inputs += start.run.model_dump_json(exclude=_NEWER_FIELDS)
     return hashlib.sha256(inputs.encode()).hexdigest()

@@ -10,6 +10,7 @@ from pydantic import Field, field_validator
 from sideman.errors import SidemanError
 from sideman.files import MEGABYTE, decode, read_bytes, write_atomically
 from sideman.music.feel import Feel
+from sideman.music.signature import Signature
 from sideman.music.styles import SHIPPED_STYLES, Style
 from sideman.schema import Provenance, Record
 from sideman.soloist.controls import CONTROLS, Controls
@@ -48,6 +49,7 @@ class Manifest(Record):
     controls: dict[str, float]
     sampling: Sampling
     feel: Feel
+    signature: Signature | None = None  # of the player whose own tunes it learnt from
     licence: str
     data: list[Provenance]
     training: dict[str, Any]  # the recipe and its validation curve; playing ignores them

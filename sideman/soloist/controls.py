@@ -151,6 +151,7 @@ class Controls(NamedTuple):
     swing16: float = 0.0
     expression: float = 0.0
     home: int = 0  # the mask of the tune's key, as far as its chart shows it; only a lean
+    held_degrees: int = 0  # a mask above the root, of the wrong notes that the style's owner holds
     # Semitones from the model's pitches to those that sound. None follows the range.
     octave_shift: int | None = None
 

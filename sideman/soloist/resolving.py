@@ -1,6 +1,6 @@
 """A long note that would contradict its chord is put right. A passing one is left alone."""
 
-from sideman.music.chord import Chord, mask_of
+from sideman.music.chord import Chord, mask_of, rotate
 from sideman.music.events import REST, Event, Harmony
 from sideman.music.held_notes import FLAT_NINTH, HELD, wrong_tones
 from sideman.soloist.controls import Controls
@@ -25,6 +25,7 @@ def resolved(event: Event, harmony: Harmony, controls: Controls) -> Event:
 def _may_not_be_held(pitch: int, chord: Chord, controls: Controls) -> bool:
     """A flat ninth in the named scale is that scale's colour, as in the phrygian mode."""
     colour = controls.scale & mask_of([chord.root + FLAT_NINTH])
+    colour |= rotate(controls.held_degrees, chord.root)
     return bool((wrong_tones(chord) & ~colour) >> pitch % 12 & 1)
 
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from sideman.encoding.features import Floats
 from sideman.errors import SidemanError
-from sideman.music.chord import Chord
+from sideman.music.chord import Chord, mask_of
 from sideman.music.events import REST, Event, Harmony, Place, Step
 from sideman.music.meter import COMMON_TIME, QUARTER, USUAL_TEMPO
 from sideman.music.sheet import Change
@@ -20,6 +20,7 @@ from sideman.soloist.bundle import Bundle, Sampling
 from sideman.soloist.controls import Controls
 from sideman.soloist.devices import Processor
 from sideman.soloist.habits import Habits
+from sideman.soloist.marks import Marks
 from sideman.soloist.steering import Steering
 
 _LOWEST_TEMPERATURE = 0.05
@@ -57,6 +58,7 @@ class State(NamedTuple):
     may_rest: bool = False
     chords: tuple[int, ...] = ()  # the tones of the latest different chords
     habits: Habits = Habits()
+    marks: Marks = Marks()
 
 
 class Plan(NamedTuple):
@@ -109,6 +111,8 @@ class Soloist(ABC):
         self.name = bundle.name
         self.manifest = bundle.manifest
         self.defaults = Controls()._replace(**self.manifest.controls)  # type: ignore[arg-type]
+        if signature := self.manifest.signature:
+            self.defaults = self.defaults._replace(held_degrees=mask_of(signature.held_degrees))
         self.cpu_fallback: Soloist | None = None  # the same on the CPU, should the GPU fail
         if family.vocabulary and self.manifest.vocabulary != family.vocabulary:
             raise SidemanError(f"{self.name} was made for other inputs than this Sideman gives")
@@ -176,14 +180,18 @@ class Soloist(ABC):
     def commit(self, plan: Plan, harmony: Harmony, event: Event) -> State:
         """The state after `event`, which need not be the one that was chosen."""
         state, chord = plan.state, harmony.chord
-        history = self._history_after(plan, Step(plan.place, harmony, event))
+        step = Step(plan.place, harmony, event)
+        history = self._history_after(plan, step)
         rng_state = (state.rng_state * _RNG_MULTIPLIER + _RNG_INCREMENT) % _RNG_MODULUS
         may_rest = event.pitch != REST  # one rest never follows another
         chords = state.chords
         if chord and (not chords or chords[-1] != chord.tones):
             chords = (*chords, chord.tones)[-_KEY_CHORDS:]
         habits = state.habits.after(event, self._sampling)
-        return State(history, rng_state, may_rest, chords, habits)
+        marks = state.marks
+        if signature := self.manifest.signature:
+            marks = marks.after(step, signature, state.rng_state)
+        return State(history, rng_state, may_rest, chords, habits, marks)
 
     def plans_along(self, state: State, steps: Sequence[Step]) -> Iterator[Plan]:
         """The plan before each event of a written melody.
@@ -227,6 +235,8 @@ class Soloist(ABC):
         bias = self._steering.row(chords, state.may_rest, tempo, controls)
         state.habits.correct(bias)
         state.habits.use_whole_scale(bias, controls)
+        if signature := self.manifest.signature:
+            state.marks.steer(bias, plan.place, chord, controls, signature)
         return bias
 
     @abstractmethod

@@ -1,13 +1,12 @@
 """A feel that is fitted to made-up takes, and heard again in what a style with it plays."""
 
-import json
 import random
-import shutil
 from collections import defaultdict
 from statistics import median
 
 import pytest
 from midi_files import take_of
+from owners import style_with
 
 import sideman
 from sideman.corpus.own_feel import fit_own_feel
@@ -15,7 +14,6 @@ from sideman.corpus.recorded import read_take
 from sideman.corpus.tunes import Tune
 from sideman.formats.midi.reader import read_performance
 from sideman.music.feel import Feel, decibels_of
-from sideman.soloist.bundle import SHIPPED
 
 INHERITED = Feel(offbeats=[(100, 0.6)], gates=(0.7, 0.7, 0.7, 0.7))
 PUSHED = (0, 36, 72)  # ticks into the bar
@@ -60,12 +58,8 @@ def test_what_the_takes_do_not_show_is_inherited():
 
 def test_a_style_with_the_feel_plays_as_short_and_accents_the_same_places(tmp_path):
     feel, controls = fit_own_feel([take(12, gate=0.35), take(6, gate=0.35)], INHERITED)
-    path = shutil.copytree(SHIPPED / "jazz", tmp_path / "style") / "manifest.json"
-    manifest = json.loads(path.read_text(encoding="utf-8"))
-    manifest |= {"feel": feel.model_dump(), "controls": manifest["controls"] | controls}
-    path.write_text(json.dumps(manifest))
-
-    solo = sideman.solo("Dm7 | G7 | C | C", model=path.parent, choruses=6, seed=1, intensity=0.5)
+    style = style_with("jazz", tmp_path / "style", controls, feel=feel)
+    solo = sideman.solo("Dm7 | G7 | C | C", model=style, choruses=6, seed=1, intensity=0.5)
     _, played = read_performance(solo.midi)
     loudness, gates = defaultdict(list), []
     for note, each in zip(solo.sheet.notes, played, strict=True):
