@@ -8,7 +8,7 @@ from sideman.realtime.engine.commands import Answered
 from sideman.realtime.engine.controls import ControlState
 from sideman.realtime.engine.engine import Engine
 from sideman.realtime.engine.setup import Setup
-from sideman.soloist.answers import Request, answer_together
+from sideman.soloist.answers import LookAheadRequest, Request, answer_together
 
 
 class _Lane:
@@ -32,7 +32,10 @@ class _Lane:
             raise SidemanError(engine.view.notices_since(0)[0])
         return self._request
 
-    def _hold(self, request: Request) -> bool:
+    def _hold(self, request: Request | LookAheadRequest) -> bool:
+        """A look-ahead is a batch already, so the engine is left to do it at once."""
+        if isinstance(request, LookAheadRequest):
+            return False
         self._request = request
         return True
 

@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from sideman.music.events import Event, Harmony
 from sideman.soloist.controls import Controls
 from sideman.soloist.octaves import octave_shift, shifted_event, shifted_range
-from sideman.soloist.soloist import Plan, Question, Soloist
+from sideman.soloist.resolving import resolved
+from sideman.soloist.soloist import Plan, Question, Soloist, Stretch
 
 
 class ModelFailure(Exception):
@@ -31,7 +32,6 @@ class Request:
     plan: Plan
     harmonies: Sequence[Harmony]  # with none, the model only does the work that needs no chord
     controls: Controls
-    is_awaited: bool = False  # by a note that is due
     events: list[Event] = field(default_factory=list)  # one for each harmony, once answered
     failure: ModelFailure | None = None
 
@@ -55,7 +55,33 @@ def answer_together(requests: Sequence[Request]) -> None:
             request.failure = failure
         return
     for request, shift in zip(requests, shifts, strict=True):
-        request.events = [shifted_event(next(events), shift) for _ in request.harmonies]
+        request.events = [
+            resolved(shifted_event(next(events), shift), harmony, request.controls)
+            for harmony in request.harmonies
+        ]
+
+
+@dataclass(eq=False, slots=True)
+class LookAheadRequest:
+    """One look-ahead. Any thread may answer it, even while the soloist is choosing a note."""
+
+    soloist: Soloist
+    plan: Plan
+    stretch: Stretch
+    controls: Controls
+    best: Plan | None = None  # once answered
+    failure: ModelFailure | None = None
+
+
+def answer_look_ahead(request: LookAheadRequest) -> None:
+    """Fill in its best plan, or its failure."""
+    soloist = request.soloist
+    controls = shifted_range(request.controls, -octave_shift(request.controls, soloist.defaults))
+    try:
+        with blaming_the_model():
+            request.best = soloist.look_ahead(request.plan, request.stretch, controls)
+    except ModelFailure as failure:
+        request.failure = failure
 
 
 class AnswerCache:

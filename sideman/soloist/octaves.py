@@ -9,6 +9,8 @@ _OCTAVE = 12
 
 def octave_shift(wanted: Controls, own: Controls) -> int:
     """The semitones from what the model thinks that it plays to what sounds."""
+    if wanted.octave_shift is not None:
+        return wanted.octave_shift
     distance = (wanted.low + wanted.high - own.low - own.high) / 2
     return _OCTAVE * round(distance / _OCTAVE)
 

@@ -156,7 +156,7 @@ def test_live_it_plays_each_chorus_and_then_stops_with_the_band():
     ("chart", "bars", "home"),
     [
         ("F7 | Bb7 | Gm7 C7", 7, "F"),
-        ("Dm7 | G7 | C | A7", 8, "A"),
+        ("Dm7 | G7 | C | A7", 7, "C"),
         ("Am | E7", 5, "Am"),
         ("C | G", 4, "G"),
     ],
@@ -165,7 +165,7 @@ def test_after_a_turnaround_the_last_note_is_at_home(chart, bars, home):
     engine = engine_for(clock="internal", chart=replace(read_chart(chart), arrangement="solo x2"))
     time, pitch = note_ons(perform(engine, [], until=30))[-1]
     assert time == pytest.approx((bars - 1) * BAR) and parse_chord(home).has(pitch)
-    assert take_of(engine).to_sheet().length == bars * 96
+    assert take_of(engine).to_sheet().length == max(bars, 2 * len(read_chart(chart).meters)) * 96
 
 
 def test_play_starts_the_arrangement_again_but_a_last_flourish_does_not():

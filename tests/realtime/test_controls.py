@@ -75,7 +75,7 @@ def test_keep_repeats_the_rhythm_and_bends_the_notes_to_each_chord(style):
 
 
 def test_keep_over_the_same_chords_is_note_for_note():
-    engine = engine_for("jazz", {"swing": 0}, clock="internal", chart=read_chart("Dm7"), bars=20)
+    engine = engine_for("jazz", {"swing": 0}, clock="internal", chart=read_chart("Dm7"), bars=22)
     perform(engine, [cc(8 * BAR - 0.05, "keep", 127)], until=99)
     sheet = sheet_of(engine)
     assert sheet.excerpt(12, 4).notes == sheet.excerpt(16, 4).notes != ()

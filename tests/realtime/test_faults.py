@@ -79,7 +79,7 @@ def test_a_note_that_the_model_was_too_slow_for_is_left_out_and_mentioned(monkey
 
     monkeypatch.setattr(soloist("folk"), "choose_all", slow)
     notes = [time for time, _ in onsets(run_script(engine, ports))]
-    assert not [time for time in notes if 4.1 < time < 8] and notes[-1] > 14
+    assert not [time for time in notes if 4.1 < time < 8] and notes[-1] >= 14
     assert max(abs((time + 0.02) % (2 * TICK) - 0.02) for time in notes) < 1e-6
     (notice,) = notices(engine)
     assert "a note was left out" in notice

@@ -107,7 +107,7 @@ def test_answers_share_more_with_their_own_call_than_with_another(style):
 
 
 def test_free_trading_answers_when_the_player_stops_and_yields_when_they_start():
-    engine = engine_for(clock="internal", chart=read_chart(CHART), bars=12, **trading("free"))
+    engine = engine_for(clock="internal", chart=read_chart(CHART), **trading("free"))
     answer = perform(
         engine, played(call(0), start=BAR) + played(call(1), start=4.5 * BAR), until=30
     )

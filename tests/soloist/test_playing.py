@@ -152,7 +152,7 @@ def test_jazz_swings_less_when_it_is_fast_and_its_notes_are_tongued_and_weighted
 @each_style
 def test_the_line_thins_at_the_fastest_tempo_but_plays_on(style):
     bars = 64
-    slow = averaged(note_count, style, tempo=50)
+    slow = averaged(note_count, style, tempo=50, density=0.5)
     fast = averaged(note_count, style, tempo=FASTEST)
     assert 2 * bars < fast < 0.85 * slow
 
@@ -170,7 +170,7 @@ def test_at_300_bpm_hardly_a_note_is_shorter_than_an_eighth(style, density):
     ("style", "share_kept"), [("jazz", 0.4), ("pop", 0.5), ("folk", 1.0), ("abc", 1.0)]
 )
 def test_at_300_bpm_lines_of_sixteenths_thin_and_lines_of_eighths_do_not(style, share_kept):
-    slow = averaged(note_count, style, tempo=50)
+    slow = averaged(note_count, style, tempo=50, density=0.5)
     fast = averaged(note_count, style, tempo=300, density=0.5)
     assert fast / slow == pytest.approx(share_kept, abs=0.15)
 

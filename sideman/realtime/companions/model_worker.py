@@ -1,22 +1,25 @@
-"""Running a slow model off the timing thread, so that it holds up no clock and no other part."""
+"""Running look-aheads and slow models off the timing thread, so that they hold up no note or clock."""
+
+from functools import partial
 
 from sideman.realtime.companions.worker import Worker
-from sideman.realtime.engine.commands import Answered
-from sideman.soloist.answers import Request, answer_together
-
-_SMALL_MODEL = 0.02  # seconds of `thinking`; such a one really answers in about two milliseconds
+from sideman.realtime.engine.commands import Answered, LookedAhead
+from sideman.soloist.answers import LookAheadRequest, Request, answer_look_ahead, answer_together
 
 
 class ModelWorker(Worker):
     patience = 0.0
 
-    def take(self, request: Request) -> bool:
-        """The engine's delegate. Another thread costs most of a millisecond, out of cold caches.
+    def __init__(self) -> None:
+        super().__init__()
+        self.submit(lambda: None)  # starting the thread is slow, so it is done before the music
 
-        So it is not used for a quick model, nor for a small one whose note is already due.
-        """
-        thinking = request.soloist.thinking
-        if not thinking or (request.is_awaited and thinking <= _SMALL_MODEL):
+    def take(self, request: Request | LookAheadRequest) -> bool:
+        """The engine's delegate. A quick model answers sooner than another thread could wake."""
+        if isinstance(request, LookAheadRequest):
+            self.submit(partial(answer_look_ahead, request), lambda _: [LookedAhead(request)])
+        elif request.soloist.thinking:
+            self.submit(partial(answer_together, [request]), lambda _: [Answered(request)])
+        else:
             return False
-        self.submit(lambda: answer_together([request]), lambda _: [Answered(request)])
         return True

@@ -3,7 +3,7 @@
 After even a millisecond of idleness the model's head runs several times slower than it can, out
 of cold caches. The head is a pure function, so its answers can be had beforehand: for the chord
 that is expected and, if none is, for each kind of chord that this player uses, on every root.
-GPT-2 is too slow for that, and answers only the expected chord.
+GPT-2 is too slow for that. The engine asks it about the expected chord, and here it only reads ahead.
 """
 
 import math
@@ -73,10 +73,12 @@ class AnswerPrefetcher(Companion):
 
     def _batches_for(self, tick: int, in_doubt: bool) -> list[list[Harmony]]:
         view = self._view
+        work_ahead: list[Harmony] = []  # asking about no chord lets the model get on
+        if view.model.is_slow:
+            return [work_ahead]
         if heard := view.heard_chord:
             if heard.shape in self._shapes:
                 self._shapes.remove(heard.shape)
             self._shapes.append(heard.shape)
         shapes = self._shapes if in_doubt and not view.is_foreseen(tick) else ()
-        work_ahead: list[Harmony] = []  # asking about no chord lets the model get on
         return [work_ahead, *map(_on_every_root, shapes), [view.harmony_at(tick)]]

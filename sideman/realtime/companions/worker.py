@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from sideman.errors import SidemanError
 from sideman.realtime.companions.companion import Companion
 from sideman.realtime.engine.commands import Command, Notify
+from sideman.realtime.scheduling import leave_real_time
 
 Result = TypeVar("Result")
 Sequel = Callable[[Result], Iterable[Command]]
@@ -20,7 +21,7 @@ class Worker(Companion):
     next_step = math.inf
 
     def __init__(self) -> None:
-        self._thread = ThreadPoolExecutor(1)
+        self._thread = ThreadPoolExecutor(1, initializer=leave_real_time)
         self._jobs: deque[tuple[Future[Any], Sequel[Any] | None]] = deque()
 
     @property

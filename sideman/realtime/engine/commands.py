@@ -9,7 +9,7 @@ from sideman.music.meter import Meter
 from sideman.music.sheet import LeadSheet
 from sideman.realtime.engine.arrangement.set_list import Tune
 from sideman.realtime.engine.time.clock import SongPosition
-from sideman.soloist.answers import Request
+from sideman.soloist.answers import LookAheadRequest, Request
 from sideman.soloist.controls import Value
 from sideman.soloist.motifs.motif import Motif
 
@@ -133,6 +133,13 @@ class Answered:
 
 
 @dataclass(frozen=True)
+class LookedAhead:
+    """So has a look-ahead, whether or not it is in time."""
+
+    request: LookAheadRequest
+
+
+@dataclass(frozen=True)
 class UpdateTake:
     """Bring the take up to the present."""
 
@@ -162,6 +169,7 @@ Command = (
     | SilenceOutput
     | Prefetch
     | Answered
+    | LookedAhead
     | UpdateTake
     | Notify
 )

@@ -73,7 +73,7 @@ class Engine:
     def __init__(
         self, controls: ControlState, setup: Setup, delegate: Delegate | None = None
     ) -> None:
-        """`delegate` may take a slow model's work to another thread."""
+        """`delegate` may take look-aheads, and a slow model's work, to another thread."""
         self._setup, self._outbox, self._loopback = setup, Outbox(), LoopbackFilter()
         song = Song(setup.meters, setup.chart and form_of(setup.chart))
         self._transport = Transport(
@@ -81,7 +81,7 @@ class Engine:
         )
         self._timeline = timeline = Timeline(self._transport, song, setup.latency, setup.bars)
         held_keys, arranger = HeldKeys(), Arranger(timeline, setup.role, _length_of(setup))
-        self._listener = listener = Listener(timeline, held_keys)
+        self._listener = listener = Listener(timeline, held_keys, controls)
         self._take = take = TakeWriter(timeline, listener, held_keys, setup.bars)
         self._ledger, self._notices = NoteLedger(self._outbox, take), Notices()
         chord_wait = ChordWait(timeline, listener)
@@ -273,6 +273,8 @@ class Engine:
                 self._ensemble.guarded(soloist, partial(soloist.prefetch, tick, harmonies), now)
             case commands.Answered(request):
                 self._ensemble.guarded(soloist, partial(soloist.questions.take_back, request), now)
+            case commands.LookedAhead(request):
+                self._ensemble.guarded(soloist, partial(soloist.look_ahead.take_back, request), now)
             case commands.UpdateTake():
                 self._take.catch_up(now)
             case commands.SetControl(name, value):

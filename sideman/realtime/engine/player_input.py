@@ -116,6 +116,8 @@ class PlayerInput:
         self._take.key(event, time)
         if role is KeyRole.CHORD:
             self._listener.hear(event, time)
+            if isinstance(event, Press):
+                self._listener.energy.hear_key(event.pitch)
         elif self._timeline.transport.running:
             self._hear_line(event, time, now)
 

@@ -218,11 +218,25 @@ class EngineView:
     def skipped_notes(self) -> int:
         return self._soloist.skipped
 
+    @property
+    def look_aheads(self) -> int:
+        return self._soloist.look_ahead.begun
+
+    @property
+    def missed_look_aheads(self) -> int:
+        """Those that came back too late to be used."""
+        return self._soloist.look_ahead.missed
+
     # Controls
 
     @property
     def values(self) -> Controls:
         return self._controls.values
+
+    @property
+    def intensity(self) -> float | None:
+        """As the soloist has it now, so a number even under `auto`."""
+        return self._soloist.values.intensity
 
     @property
     def touched(self) -> Mapping[str, float]:

@@ -4,6 +4,7 @@
 granted, and a refusal is not an error.
 """
 
+import os
 import sys
 
 if sys.platform == "win32":
@@ -13,4 +14,11 @@ elif sys.platform == "darwin":
 else:
     from sideman.realtime.scheduling.linux import real_time
 
-__all__ = ["real_time"]
+__all__ = ["leave_real_time", "real_time"]
+
+
+def leave_real_time() -> None:
+    """For a thread that does slow work. On Linux it inherits a policy that `chrt` gave the process."""
+    this_thread = 0
+    if sys.platform == "linux" and os.sched_getparam(this_thread).sched_priority:
+        os.sched_setscheduler(this_thread, os.SCHED_OTHER, os.sched_param(0))

@@ -8,7 +8,13 @@ from itertools import dropwhile
 from typing import NamedTuple
 
 from sideman.music.meter import EIGHTH
-from sideman.realtime.engine.arrangement.ending import Cause, Ending, Length, is_a_turnaround
+from sideman.realtime.engine.arrangement.ending import (
+    Cause,
+    Ending,
+    Length,
+    is_a_turnaround,
+    last_note_before,
+)
 from sideman.realtime.engine.arrangement.head import Head
 from sideman.realtime.engine.arrangement.plan import HEAD, SOLO, TACET, Plan, Role
 from sideman.realtime.engine.time.timeline import Timeline
@@ -59,6 +65,7 @@ class Arranger:
         self._manners_ending: Ending | None = None
         self._goes_home = False  # whether the tune ends a bar after its last chorus
         self._laps = 0  # choruses that a DAW's loop has added to its position
+        self._worked_out: tuple[object, Ending] | None = None  # an ending, and all that it rests on
 
     def begin_tune(self, plan: Plan, head: Head | None) -> None:
         """Call it once the song has the tune's chart."""
@@ -215,19 +222,43 @@ class Arranger:
 
     @property
     def tune_ending(self) -> Ending | None:
+        if self._cued_ending or not self._song.chart or self.length is Length.LOOPED:
+            return self._cued_ending
         last = self.last_chorus
-        return self._cued_ending or (None if last is None else self.ending_of(last))
+        end = min(FAR_OFF if last is None else self.top_of(last + 1), self._fixed_end)
+        if end == FAR_OFF:
+            return None
+        grounds = end, self._song.origin, self._song.chart, self.plan, self._cued, self.head
+        if not self._worked_out or self._worked_out[0] != grounds:
+            self._worked_out = grounds, self._ending_at(end)
+        return self._worked_out[1]
 
     def ending_of(self, chorus: int) -> Ending:
-        """The last note comes on the last bar's last chord or, after a turnaround, at the top."""
-        song, top = self._song, self.top_of(chorus + 1)
-        head_end = top if self.head and self.section_at(top - 1).role == HEAD else None
-        if self._goes_home and top < self._timeline.end:
-            return Ending(Cause.TUNE_OVER, top, song.next_bar_line(top + 1), head_end)
-        last_chord = song.charted(top - 1)
-        assert last_chord is not None
-        last_bar = song.bar_line(song.bars_before(top - 1))
-        return Ending(Cause.TUNE_OVER, max(last_bar, last_chord.onset), top, head_end)
+        """If that chorus were the last."""
+        return self._ending_at(self.top_of(chorus + 1))
+
+    @property
+    def _fixed_end(self) -> int:
+        return int(self._timeline.end) if self.length is Length.FIXED else FAR_OFF
+
+    def _ending_at(self, end: int) -> Ending:
+        """The last note comes before that bar line or, after a turnaround and if there is room, on it."""
+        song, section = self._song, self.section_at(end - 1)
+        head_end = end if self.head and section.role == HEAD else None
+        if self._goes_home and end < self._timeline.end:
+            return Ending(Cause.TUNE_OVER, end, song.next_bar_line(end + 1), head_end)
+        start = self._turn_in(section, end - 1).start
+        if head_end is not None or start >= end:  # no solo is ending, so only the last bar counts
+            start = song.bar_line(song.bars_before(end - 1) - 1)
+        return Ending(Cause.TUNE_OVER, last_note_before(song, start, end), end, head_end)
+
+    def planned_solo(self, tick: int) -> Section | None:
+        """The solo that holds `tick`, if its length was known beforehand and no cue has replaced it."""
+        if self._cued and self._cued[0].start <= tick:
+            return None
+        section = self._planned_section(tick)
+        end = min(section.end, self._fixed_end)
+        return section._replace(end=end) if section.role == SOLO and tick < end < FAR_OFF else None
 
     def solo_end(self, tick: int) -> int | None:
         """Where the solo or the trading that holds `tick` will be over, if that is known."""
@@ -236,11 +267,9 @@ class Arranger:
         section = self.section_at(tick)
         while section.end < FAR_OFF and self.section_at(section.end).role == section.role:
             section = self.section_at(section.end)
-        end = section.end
+        end = min(section.end, self._fixed_end)
         if ending := self.ending:
             end = min(end, ending.end)
-        if self.length is Length.FIXED:
-            end = min(end, int(self._timeline.end))
         return end if end < FAR_OFF else None
 
     def set_ending(self, ending: Ending) -> None:

@@ -1,15 +1,19 @@
-"""How playing ends: where the last note goes, and which note it is."""
+"""How playing ends: why, and where the last note goes."""
 
 from collections.abc import Sequence
 from enum import Enum, auto
+from functools import lru_cache
 from typing import NamedTuple
 
-from sideman.music.chord import Chord
+from sideman.music.chord import Chord, classes_of, mask_of
+from sideman.music.meter import QUARTER
 from sideman.music.sheet import Change
-from sideman.soloist.controls import Controls
+from sideman.realtime.engine.time.song import Song
 
-_TRITONE_SUBSTITUTE, _MINOR_THIRD, _FOURTH, _FIFTH, _FLAT_SEVENTH = 1, 3, 5, 7, 10  # semitones
-_PULL_OF_THE_ROOT = 2.5  # semitones by which the root may be further off, and still be chosen
+_TRITONE_SUBSTITUTE, _MINOR_THIRD, _MAJOR_THIRD = 1, 3, 4  # semitones
+_FOURTH, _FIFTH, _FLAT_SEVENTH = 5, 7, 10
+_LEAST_BEATS = 2  # of a last note
+_BARS_TO_LAND_EARLY = 8  # in a shorter solo, a last note of two bars would be too much of it
 
 
 class Cause(Enum):
@@ -44,32 +48,65 @@ def is_a_turnaround(changes: Sequence[Change]) -> bool:
     chords = [chord for _, chord in changes if chord]
     if len(chords) < 2:
         return False
-    first, second, last = chords[0], chords[1], chords[-1]
+    first, last = chords[0], chords[-1]
+    leads_to_first = (last.root - first.root) % 12 in (_FIFTH, _TRITONE_SUBSTITUTE)
+    return _is_dominant(last) and leads_to_first and home_root(changes) == first.root
+
+
+def home_root(changes: Sequence[Change]) -> int | None:
+    """The root of a form's first chord or, if it opens with a ii-V, of the chord that that leads to."""
+    chords = [chord for _, chord in changes if chord]
+    if len(chords) < 2:
+        return chords[0].root if chords else None
+    first, second = chords[:2]
     opens_with_a_two_five = (
         first.third == _MINOR_THIRD
         and _is_dominant(second)
         and (second.root - first.root) % 12 == _FOURTH
     )
-    leads_to_first = (last.root - first.root) % 12 in (_FIFTH, _TRITONE_SUBSTITUTE)
-    return _is_dominant(last) and leads_to_first and not opens_with_a_two_five
+    return (second.root + _FOURTH) % 12 if opens_with_a_two_five else first.root
+
+
+@lru_cache(maxsize=256)
+def restful_tones(chord: Chord) -> int:
+    """The mask of its root, third and fifth."""
+    return chord.tones & mask_of(chord.root + step for step in (0, chord.third, _FIFTH))
+
+
+def last_note_before(song: Song, start: int, end: int) -> int:
+    """Where the last note goes, in a solo over a chart that must be over by the bar line `end`."""
+    bar, last_chord = song.bars_before(end - 1), song.charted(end - 1)
+    assert last_chord is not None
+    last_bar = song.bar_line(bar)
+    landings = [last_bar]
+    if bar + 1 - song.bars_before(start) >= _BARS_TO_LAND_EARLY:
+        landings.append(song.bar_line(bar - 1))
+    at_home = (tick for tick in landings if _can_rest_at_home(song, tick, end))
+    onset = next(at_home, max(last_bar, last_chord.onset))
+    beat = song.place(last_bar).meter.beat
+    latest = end - _LEAST_BEATS * max(beat, QUARTER)
+    if onset > latest:
+        onset = latest - song.place(latest).position % beat
+    half_way = song.round_up((start + end) // 2, beat)
+    return max(onset, half_way) if half_way < end else last_bar
+
+
+def _can_rest_at_home(song: Song, tick: int, end: int) -> bool:
+    """Whether the home chord is at `tick`, with a note that can be held through a turnaround after it."""
+    assert song.chart is not None
+    first, *later = (chord for _, chord in song.charted_changes(tick, end)[:-1])
+    turnaround = [chord for chord in later if chord]
+    if not first or not turnaround or first.root != home_root(song.chart.changes):
+        return False
+    last = turnaround[-1]
+    is_on_the_fifth = (last.root - first.root) % 12 == _FIFTH and last.third == _MAJOR_THIRD
+    if last.root == first.root or not (_is_dominant(last) or is_on_the_fifth):
+        return False
+    return any(
+        last.has(tone) and not any(chord.clashes(tone) for chord in turnaround)
+        for tone in classes_of(restful_tones(first))
+    )
 
 
 def _is_dominant(chord: Chord) -> bool:
     return chord.third != _MINOR_THIRD and chord.has(chord.root + _FLAT_SEVENTH)
-
-
-def last_pitch(chord: Chord, previous: int | None, values: Controls) -> int | None:
-    """The root, third or fifth that the line has least far to go to. None if none is in range."""
-    restful = {0, chord.third, _FIFTH}
-    options = [
-        pitch
-        for pitch in range(values.low, values.high + 1)
-        if chord.has(pitch) and (pitch - chord.root) % 12 in restful
-    ]
-    start = (values.low + values.high) / 2 if previous is None else previous
-
-    def distance(pitch: int) -> float:
-        pull = _PULL_OF_THE_ROOT if pitch % 12 == chord.root else 0
-        return abs(pitch - start) - pull
-
-    return min(options, key=distance, default=None)

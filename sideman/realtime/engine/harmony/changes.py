@@ -99,6 +99,25 @@ class Changes:
             return self._with_form(tick, waited)
         return Harmony(self.heard)
 
+    def expected(self, start: int, end: int) -> list[Change]:
+        """The chord at `start` and, if they are foreseen, the changes up to the first from `end` on.
+
+        Through an N.C. the chord before it goes on.
+        """
+        harmony = self.at(start)
+        changes = [Change(start, harmony.chord)]
+        if not harmony.ticks_left:
+            return changes
+        if self._song.chart:
+            _, *later = self._song.charted_changes(start, end)
+        else:
+            _, *later = self._form.changes_in(start, end + self._form.length)
+        for onset, chord in later:
+            changes.append(Change(onset, chord or changes[-1].chord))
+            if onset >= end:
+                break
+        return changes
+
     def _draw_grid(self) -> None:
         """Of the learnt form. While its bars stay the same, so does the grid itself."""
         song, form = self._song, self._form

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 
-from sideman.soloist.answers import Request, answer_together
+from sideman.soloist.answers import LookAheadRequest, Request, answer_together
 from sideman.soloist.melody import Melody
 
 # Given a request, it may take it away, say so, and later hand it back answered.
-Delegate = Callable[[Request], bool]
+Delegate = Callable[[Request | LookAheadRequest], bool]
 
 
 class Questions:

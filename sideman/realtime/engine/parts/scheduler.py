@@ -8,17 +8,21 @@ from sideman.music.events import LONGEST, REST, Event, Harmony, Place
 from sideman.music.meter import EIGHTH, SIXTEENTH
 from sideman.realtime.engine.agenda import NEVER, NOW, Task
 from sideman.realtime.engine.arrangement.arranger import NO_TURN, Material
-from sideman.realtime.engine.arrangement.ending import Cause, last_pitch
+from sideman.realtime.engine.parts.cadence import Cadence
+from sideman.realtime.engine.parts.drafts import Drafts
 from sideman.realtime.engine.parts.ledger import Voice
+from sideman.realtime.engine.parts.look_ahead import LookAhead
 from sideman.realtime.engine.parts.note_output import NoteOutput
 from sideman.realtime.engine.parts.part import TOO_LATE, Part, Stage
 from sideman.realtime.engine.parts.prospect import soloist_place
 from sideman.realtime.engine.parts.questions import Delegate, Questions
+from sideman.realtime.engine.parts.shaping import Shaping
 from sideman.realtime.engine.parts.trading import Trader
 from sideman.realtime.engine.take_writer import TakeWriter
 from sideman.soloist.answers import Request
 from sideman.soloist.controls import Controls
 from sideman.soloist.melody import Melody
+from sideman.soloist.motifs.chord_scale import is_in
 
 _IN_TIME = 0.04  # seconds after a change within which a resolving note still sounds as if on it
 _SHORTEST_LATE_NOTE = 0.04  # seconds that a note sounds, however long it waited for its chord
@@ -39,16 +43,18 @@ class NoteScheduler(Part):
         self.voice = Voice(MELODY, MELODY_CHANNEL)
         self.melody = Melody(stage.controls.soloist, seed)
         self.questions = Questions(self.melody, delegate)
+        self.look_ahead = LookAhead(stage, self.melody, delegate, lambda: self.note_time)
         self.lateness = 0.0  # of the last note, in seconds
         self.skipped = 0  # notes left out as too late
         self._stage, self._trader, self._take = stage, trader, take
         self._timeline, self._listener = stage.timeline, stage.listener
         self._output = NoteOutput(stage, self.voice, straight)
+        self._shaping, self._cadence = Shaping(stage), Cadence(stage, self.melody)
+        self._drafts = Drafts(stage, self.melody, self.questions)
         self._swung = 0.0  # the next event's onset
         self._turn = NO_TURN  # that the next event is in
         self._latest_material = Material.IMPROVISED
         self._cued_at = NOW  # when it was last told to come in
-        self._density_lift = 0.0  # as the player was playing at the last event
         self._sounded: int | None = None  # the onset of the latest event, if that was heard
         self._begun_at: float | None = None  # the latest event's time, until it is followed up
         self._needs_fresh_start = False
@@ -57,7 +63,11 @@ class NoteScheduler(Part):
         return Task(self._trader.due, self._take_in_call), Task(self._play_due, self._play)
 
     def planning_tasks(self) -> Sequence[Task]:
-        return (Task(self._plan_due, self._plan),)
+        return (
+            Task(self._plan_due, self._plan),
+            Task(self.look_ahead.due, self._begin_look_ahead),
+            Task(self._draft_due, self._ask_for_draft),
+        )
 
     @property
     def note_time(self) -> float:
@@ -71,11 +81,8 @@ class NoteScheduler(Part):
 
     @property
     def values(self) -> Controls:
-        """The controls for the next event: the player's, and busier when the player is."""
-        values = self._stage.controls.values
-        if not self._density_lift:
-            return values
-        return values._replace(density=min(max(values.density + self._density_lift, 0), 1))
+        """The controls for the next event."""
+        return self._shaping.values
 
     def stops_waiting_at(self) -> float:
         wait = self._wait()
@@ -87,6 +94,7 @@ class NoteScheduler(Part):
 
     def come_in(self, tick: int, now: float) -> None:
         self._cued_at = now
+        self.look_ahead.leave_course()
         self.melody.move_to(tick)
 
     def hear_chord(self, tick: int, now: float) -> None:
@@ -175,8 +183,8 @@ class NoteScheduler(Part):
         pitch, ticks_left = self.melody.latest.event.pitch, self.melody.latest.end - tick
         if pitch == REST or ticks_left <= 0 or self._latest_material is Material.HEAD:
             return False
-        if not self._stage.controls.values.tension:
-            return not chord.has(pitch)
+        if not self.values.tension:
+            return not is_in(self.values.playable(chord.tones), pitch)
         return chord.clashes(pitch) and ticks_left > EIGHTH
 
     def _take_in_call(self, now: float) -> None:
@@ -188,13 +196,17 @@ class NoteScheduler(Part):
 
     def _plan(self, now: float) -> None:
         melody, soloist = self.melody, self._stage.controls.soloist
+        planned_at = now
         if self._begun_at is not None:
+            planned_at = max(self.note_time, self._cued_at)  # had the last note not been late
             self._follow_up(self._begun_at)
             self._begun_at = None
         self._end_before_a_clash()
+        self._cadence.end_rest(now)
         latest, place = melody.latest, soloist_place(self._stage, melody.tick)
         self._swung = self._output.swung(melody.tick, place, latest.onset if latest else -1)
-        if not latest or melody.tick == latest.end:
+        is_held_out = self._latest_material is Material.LAST_NOTE
+        if not latest or (melody.tick == latest.end and not is_held_out):
             self._output.end_before(self._swung)
         if latest and latest.onset == self._sounded:
             self._take.written(latest.onset, latest.event)
@@ -209,11 +221,25 @@ class NoteScheduler(Part):
             melody.hand_to(soloist)
         melody.prompter.answer_in(self._trader.turn_at(melody.tick))
         melody.prepare(place)
+        if self._turn is not NO_TURN:
+            self._shaping.settle(melody.tick, self._cadence.first_pitch, now)
+        if self.is_improvising:
+            self.look_ahead.consider(self.values, planned_at)
+
+    def _begin_look_ahead(self, now: float) -> None:
+        self.look_ahead.begin(self.values, self._turn.end, now)
+
+    def _draft_due(self) -> float:
+        is_slow = self.melody.soloist.thinking > 0
+        return self._drafts.due(self.values) if is_slow and self.is_improvising else NEVER
+
+    def _ask_for_draft(self, now: float) -> None:
+        self._drafts.ask(self.values, seconds_left=self.note_time - now)
 
     def _end_before_a_clash(self) -> None:
         """Do not hold a note into a known chord that it would spoil."""
         melody, changes = self.melody, self._listener.changes
-        if not melody.latest or self._latest_material is not Material.IMPROVISED:
+        if not melody.latest or self._latest_material is Material.HEAD or self._cadence.is_fermata:
             return
         tick = melody.latest.onset
         harmony = changes.at(tick)
@@ -221,6 +247,7 @@ class NoteScheduler(Part):
             tick += harmony.ticks_left
             if self._must_move(harmony.coming, tick):
                 melody.move_to(tick)
+                self.look_ahead.leave_course()
             harmony = changes.at(tick)
 
     def _play_due(self) -> float:
@@ -243,7 +270,8 @@ class NoteScheduler(Part):
     def _lacks_answer(self, wait: float) -> bool:
         assert self.melody.plan is not None
         harmony = self._listener.changes.at(self.melody.tick, waited=wait > NOW)
-        return self.melody.request(self.melody.plan, [harmony], self.values) is not None
+        request = self.melody.request(self.melody.plan, [harmony], self.values)
+        return request is not None and not self._drafts.fitted(harmony, self.values)
 
     def _play(self, now: float) -> None:
         melody, chord_wait = self.melody, self._stage.chord_wait
@@ -259,22 +287,23 @@ class NoteScheduler(Part):
             melody.impose(harmony, written)
             self._sound(now, onset, plan.place, written)
         elif event := melody.choose(harmony, values):
-            self._sound(now, onset, plan.place, event)
+            self._sound(now, onset, plan.place, self._cadence.led_home(event, self._turn, values))
         elif request := melody.request(plan, [harmony], values):
-            request.is_awaited = True
-            self.questions.ask(request)  # this task is then due again, with a fresh `now`
+            self._answer(request)  # this task is then due again, with a fresh `now`
+
+    def _answer(self, request: Request) -> None:
+        if fitted := self._drafts.fitted(request.harmonies[0], request.controls):
+            request.events = [fitted]
+            self.melody.accept(request)
+        else:
+            self.questions.ask(request)
 
     def _written_event(self, onset: int, chord: Chord | None) -> Event:
-        """A note of the head, or the last note. A phrase that is over already needs none."""
-        arranger, turn, latest = self._stage.arranger, self._turn, self.melody.latest
-        if turn.material is Material.HEAD and arranger.head:
-            return arranger.head.event_at(onset - turn.top)
-        is_in_a_phrase = latest and latest.event.pitch != REST and latest.end == onset
-        is_alone = arranger.ending and arranger.ending.cause is Cause.PLAYER_STOPPED
-        pitch = None
-        if chord and (is_in_a_phrase or not is_alone):
-            pitch = last_pitch(chord, self._output.last_pitch, self.values)
-        return Event(pitch or REST, turn.end - onset)
+        """A note of the head, or the last note."""
+        head, turn = self._stage.arranger.head, self._turn
+        if turn.material is Material.HEAD and head:
+            return head.event_at(onset - turn.top)
+        return self._cadence.last_note(turn, chord, self.values)
 
     def _skip_to_the_present(self, now: float) -> None:
         self.skipped += 1
@@ -287,15 +316,15 @@ class NoteScheduler(Part):
             self._output.release(self._swung)
         else:
             self.lateness, self._sounded = now - self.note_time, onset
-            self._output.play(onset, self._swung, place, event, now)
+            self._output.play(onset, self._swung, place, event, now, self._shaping.gain)
         self._latest_material, self._begun_at = self._turn.material, now
 
     def _follow_up(self, begun_at: float) -> None:
         """What an event calls for that can wait until its note has been sent."""
-        melody, listener, latest = self.melody, self._listener, self.melody.latest
-        self._density_lift = listener.energy.density_lift(listener.elapsed_ticks(begun_at))
+        melody, latest = self.melody, self.melody.latest
         if not latest:
             return
+        self._cadence.hear(latest.onset, latest.event)
         is_as_played = self._sounded == latest.onset and melody.tick == latest.end
         if is_as_played and self.lateness > _SHORTEST_LATE_NOTE:
             # The notes whose time has passed meanwhile must not follow in a burst.

@@ -7,7 +7,7 @@ from sideman.errors import SidemanError
 from sideman.music.chord import Chord
 from sideman.music.events import Place
 from sideman.music.meter import Meter
-from sideman.music.sheet import LeadSheet
+from sideman.music.sheet import Change, LeadSheet
 
 
 class Expected(NamedTuple):
@@ -82,6 +82,11 @@ class Song:
         """`tick` itself, if it is one."""
         return self.round_up(tick, self.place(tick).meter.ticks)
 
+    def end_of_two_bars(self, tick: int) -> int:
+        """The next bar line that is an even number of bars into the form, or is its top."""
+        end = self.next_bar_line(tick + 1)
+        return self.next_bar_line(end + 1) if self.place(end).bar % 2 else end
+
     def rejoin(self, ticks_in: int, earliest: int) -> int:
         """Go on from so many ticks into the song. Gives the engine's tick for that place.
 
@@ -120,6 +125,17 @@ class Song:
         if index < len(changes):
             return Expected(top + onset, chord, changes[index].chord, top + changes[index].onset)
         return Expected(top + onset, chord, chart.chord_at(0), top + chart.length)
+
+    def charted_changes(self, start: int, end: int) -> list[Change]:
+        """The chord at `start`, then each change, up to the first that is not before `end`."""
+        changes: list[Change] = []
+        tick = start
+        while charted := self.charted(tick):
+            changes.append(Change(tick, charted.chord))
+            if tick >= end:
+                break
+            tick = charted.until
+        return changes
 
     def _stretch_at(self, tick: int) -> _Stretch:
         return self._stretch if tick >= self._stretch.start else self._earlier
