@@ -117,12 +117,17 @@ class Melody:
     def request(
         self, plan: Plan, harmonies: Sequence[Harmony], controls: Controls
     ) -> Request | None:
-        """What the model must still be asked before any of these harmonies can be played over."""
+        """What the model must still be asked before any of these harmonies can be played over.
+
+        Notes that are not the model's are fitted to them now, so that `choose` has no work left.
+        """
         is_spare = self._spare and plan is self._spare.plan and plan is not self.plan
         tick = self._spare.after.end if self._spare and is_spare else self.tick
-        if self.prompter.has_event_at(tick):
-            if len(harmonies) == 1:  # the one that is expected
-                self.prompter.rehearse(tick, _without_basses(harmonies[0]), controls)
+        prompter, kept = self.prompter, self._kept if controls.keep else None
+        if quoted := prompter.hook_at(tick) or kept or prompter.quote_at(tick):
+            for harmony in map(_without_basses, harmonies):
+                quoted.rehearse(tick, harmony, prompter.setting(harmony, controls))
+        if quoted or prompter.has_event_at(tick):
             return None
         unanswered = [
             harmony

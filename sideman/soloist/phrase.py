@@ -17,8 +17,14 @@ class KeptPhrase(NamedTuple):
     quote: Quote  # where it was first played
 
     def event_at(self, tick: int, harmony: Harmony, setting: Setting) -> Event:
+        return self.quote.event_at(self._first_time(tick), harmony, setting)
+
+    def rehearse(self, tick: int, harmony: Harmony, setting: Setting) -> None:
+        self.quote.rehearse(self._first_time(tick), harmony, setting)
+
+    def _first_time(self, tick: int) -> int:
         start, end = self.quote.start, self.quote.end
-        return self.quote.event_at(start + (tick - start) % (end - start), harmony, setting)
+        return start + (tick - start) % (end - start)
 
 
 def kept_phrase(steps: Sequence[tuple[int, Step]], end: int) -> KeptPhrase | None:

@@ -5,25 +5,28 @@ kept exactly wherever there is room. Of all such maps, the cheapest is found by 
 It pays for changing an interval, for moving far, and for each note that loses its role in the chord.
 """
 
-from collections import defaultdict
 from collections.abc import Sequence
-from enum import Enum, auto
-from functools import lru_cache
+from enum import IntEnum
+from functools import cache, lru_cache
 from itertools import pairwise
 from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from sideman.music.chord import Chord
 from sideman.music.events import REST
 from sideman.music.key import KeyGuess
 from sideman.music.meter import EIGHTH, QUARTER
+from sideman.music.midi import DATA_VALUES
 from sideman.soloist.controls import Controls
 from sideman.soloist.motifs.chord_scale import chord_scale, is_in, letters_in
 from sideman.soloist.motifs.motif import Motif, MotifNote
 
-_Paths = dict[tuple[int, ...], float]  # new pitches from the lowest up, with their cost
+_Costs = NDArray[np.float64]
+_Numbers = NDArray[np.int64]
 
-_REACH = 6  # semitones by which a pitch may move, so that every transposition is within it
-_FEWEST_OPTIONS = 4
+_NO_DEGREE = -1
 _AS_FAR_AS_A_REPEAT = 4.5  # semitones; a last note would rather fall a third than stay put
 
 # Costs. Those of a role are for an eighth note off the beat, and grow with a note's weight.
@@ -39,23 +42,21 @@ _ON_THE_BEAT = 1.5  # times the weight
 _HEAVIEST = 4.0
 
 
-class Role(Enum):
-    CHORD_TONE = auto()
-    COLOUR = auto()  # in the scale, and good to hold
-    PASSING = auto()  # in the scale, but it would clash if it were held
-    CHROMATIC = auto()
+class Role(IntEnum):
+    CHORD_TONE = 0
+    COLOUR = 1  # in the scale, and good to hold
+    PASSING = 2  # in the scale, but it would clash if it were held
+    CHROMATIC = 3
 
 
-_COSTS = {  # by the old role, and then the new
-    Role.CHORD_TONE: {
-        Role.COLOUR: _OTHER_ROLE,
-        Role.PASSING: _NEW_CLASH,
-        Role.CHROMATIC: _OUT_OF_SCALE,
-    },
-    Role.COLOUR: {Role.PASSING: _OTHER_ROLE, Role.CHROMATIC: _OUT_OF_SCALE},
-    Role.PASSING: {Role.CHROMATIC: _OUT_OF_SCALE},
-    Role.CHROMATIC: {},
-}
+_ROLE_COSTS = np.array(  # a row for each old role, and a column for each new one
+    [
+        (0, _OTHER_ROLE, _NEW_CLASH, _OUT_OF_SCALE),
+        (0, 0, _OTHER_ROLE, _OUT_OF_SCALE),
+        (0, 0, 0, _OUT_OF_SCALE),
+        (0, 0, 0, 0),
+    ]
+)
 
 
 class Setting(NamedTuple):
@@ -88,6 +89,7 @@ class Tone(NamedTuple):
     pitch: int
     chord: Chord | None
     role: Role
+    degree: int  # in steps above its chord's root
     weight: float
     is_held: bool
 
@@ -118,101 +120,91 @@ def _tone_of(note: MotifNote, motif: Motif) -> Tone:
     if not note.chord and role is Role.COLOUR and is_on_the_beat:
         role = Role.CHORD_TONE
     weight = note.duration / EIGHTH * (_ON_THE_BEAT if is_on_the_beat else 1)
-    return Tone(note.pitch, note.chord, role, min(weight, _HEAVIEST), note.duration >= QUARTER)
+    degree, is_held = _degree_of(note.pitch, note.chord), note.duration >= QUARTER
+    return Tone(note.pitch, note.chord, role, degree, min(weight, _HEAVIEST), is_held)
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=512)
 def fit(
     tones: tuple[Tone, ...], setting: Setting, shift: int = 0, lead_in: LeadIn | None = None
 ) -> tuple[int, ...] | None:
     """A pitch for each tone, near its own plus `shift`. None if the setting allows no note."""
     if not setting.pitches():
         return None
-    by_pitch: dict[int, list[Tone]] = defaultdict(list)
-    for tone in tones:
-        by_pitch[tone.pitch].append(tone)
-    written = sorted(by_pitch)
-    costs = [_options(by_pitch[pitch], setting, shift) for pitch in written]
+    options = np.array(setting.pitches())
+    written = sorted({tone.pitch for tone in tones})
+    rows = [written.index(tone.pitch) for tone in tones]
+    by_class = np.zeros((len(written), 12))
+    np.add.at(by_class, rows, _role_costs(tones, setting))
+    distances = np.abs(options - shift - np.array(written)[:, np.newaxis])
+    costs = by_class[:, options % 12] + _PER_SEMITONE_MOVED * distances
     if lead_in:
-        first = costs[written.index(tones[0].pitch)]
-        for option in first:
-            first[option] += _distortion(tones[0].pitch - lead_in.written, option - lead_in.played)
-    paths: _Paths = {(option,): cost for option, cost in costs[0].items()}
-    for (lower, upper), options in zip(pairwise(written), costs[1:], strict=True):
-        paths = _extended(paths, upper - lower, options)
-    moved = dict(zip(written, min(paths, key=paths.__getitem__), strict=True))
-    return tuple(moved[tone.pitch] for tone in tones)
+        costs[rows[0]] += _distortions(tones[0].pitch - lead_in.written)[options - lead_in.played]
+    path = _cheapest_path(costs, written, options)
+    return tuple(int(options[path[row]]) for row in rows)
 
 
 def fitted_pitch(pitch: int, old_chord: Chord | None, chord: Chord, controls: Controls) -> int:
     """One note by itself, moved to another chord. It is REST if the controls allow no note."""
     tonic = KeyGuess().after(old_chord).after(chord).tonic
     role = role_of(pitch, old_chord, chord_scale(old_chord, tonic))
-    tone = Tone(pitch, old_chord, role, weight=1.0, is_held=True)
+    tone = Tone(pitch, old_chord, role, _degree_of(pitch, old_chord), weight=1.0, is_held=True)
     (fitted,) = fit((tone,), Setting.of(chord, tonic, controls)) or (REST,)
     return fitted
 
 
-def _extended(paths: _Paths, interval: int, options: dict[int, float]) -> _Paths:
-    """The cheapest path to each option for the next pitch up."""
-    longer = {}
-    for option, own_cost in options.items():
-        cost, path = min(
-            [
-                (cost + _distortion(interval, option - path[-1]), path)
-                for path, cost in paths.items()
-            ]
-        )
-        longer[*path, option] = cost + own_cost
-    return longer
+def _cheapest_path(costs: _Costs, written: Sequence[int], options: _Numbers) -> list[int]:
+    """The index of an option for each written pitch, which has a row of `costs`."""
+    intervals = options[:, np.newaxis] - options
+    totals, came_from = costs[0], []
+    for (lower, upper), own_costs in zip(pairwise(written), costs[1:], strict=True):
+        ways = _distortions(upper - lower)[intervals] + totals
+        came_from.append(ways.argmin(axis=1))
+        totals = ways.min(axis=1) + own_costs
+    path = [int(totals.argmin())]
+    for previous in reversed(came_from):
+        path.append(previous[path[-1]])
+    return path[::-1]
 
 
-def _options(tones: Sequence[Tone], setting: Setting, shift: int) -> dict[int, float]:
-    """The pitches that some tones of one pitch might take, each with its cost."""
-    wanted = tones[0].pitch + shift
-    may_leave_the_scale = any(
-        tone.role is Role.CHROMATIC or tone.chord == setting.chord for tone in tones
-    )
-    pitches = setting.pitches()
-    near = [
-        pitch
-        for pitch in pitches
-        if abs(pitch - wanted) <= _REACH and (may_leave_the_scale or is_in(setting.scale, pitch))
-    ]
-    if len(near) < _FEWEST_OPTIONS:
-        near = sorted(pitches, key=lambda pitch: abs(pitch - wanted))[:_FEWEST_OPTIONS]
-    costs = {}
-    for pitch in near:
-        role = role_of(pitch, setting.chord, setting.scale)
-        lost = sum([_role_cost(tone, pitch, role, setting.chord) for tone in tones])
-        costs[pitch] = lost + _PER_SEMITONE_MOVED * abs(pitch - wanted)
+def _role_costs(tones: Sequence[Tone], setting: Setting) -> _Costs:
+    """For each tone, the cost of taking each pitch class."""
+    chord = setting.chord
+    roles, degrees = _roles_and_degrees(chord, setting.scale)
+    _, _, old_roles, old_degrees, weights, are_held = zip(*tones, strict=True)
+    costs: _Costs = _ROLE_COSTS[list(old_roles)][:, roles]
+    if chord:
+        costs += np.where(np.not_equal.outer(old_degrees, degrees), _OTHER_DEGREE, 0)
+    costs *= np.array(weights)[:, np.newaxis]
+    costs += np.where(np.logical_and.outer(are_held, roles >= Role.PASSING), _HELD_CLASH, 0)
+    for row, tone in enumerate(tones):
+        if tone.chord == chord:
+            costs[row, tone.pitch % 12] = 0  # as it was played
     return costs
 
 
-def _role_cost(tone: Tone, pitch: int, role: Role, chord: Chord | None) -> float:
-    if chord == tone.chord and not (pitch - tone.pitch) % 12:
-        return 0.0  # as it was played
-    if not chord:
-        return _OUT_OF_SCALE if role is Role.CHROMATIC else 0.0
-    cost = _COSTS[tone.role].get(role, 0.0)
-    if not tone.chord or letters_in(pitch - chord.root) != letters_in(tone.pitch - tone.chord.root):
-        cost += _OTHER_DEGREE
-    is_held_wrong = tone.is_held and role in (Role.PASSING, Role.CHROMATIC)
-    return cost * tone.weight + (_HELD_CLASH if is_held_wrong else 0.0)
+@lru_cache(maxsize=1024)
+def _roles_and_degrees(chord: Chord | None, scale: int) -> tuple[_Numbers, _Numbers]:
+    roles = [role_of(pitch_class, chord, scale) for pitch_class in range(12)]
+    return np.array(roles), np.array([_degree_of(pitch_class, chord) for pitch_class in range(12)])
 
 
-@lru_cache(maxsize=4096)
-def _distortion(written: int, played: int) -> float:
-    """The cost of playing one interval for another."""
-    keeps_its_direction = written * played > 0 or written == played
-    cost = _PER_SQUARED_SEMITONE_OF_INTERVAL * (played - written) ** 2
-    return cost if keeps_its_direction else cost + _BROKEN_CONTOUR
+def _degree_of(pitch: int, chord: Chord | None) -> int:
+    return letters_in(pitch - chord.root) if chord else _NO_DEGREE
 
 
-def octaves_into_range(motif: Motif, low: int, high: int) -> int:
+@cache
+def _distortions(written: int) -> _Costs:
+    """The cost of playing each interval for this one. Those that fall are indexed from the end."""
+    played = np.concatenate((np.arange(DATA_VALUES), np.arange(-DATA_VALUES, 0)))
+    turned = np.where(np.sign(played) == np.sign(written), 0, _BROKEN_CONTOUR)
+    costs: _Costs = _PER_SQUARED_SEMITONE_OF_INTERVAL * (played - written) ** 2 + turned
+    return costs
+
+
+@lru_cache(maxsize=64)
+def octaves_into_range(lowest: int, highest: int, low: int, high: int) -> int:
     """The smallest move by octaves that leaves the least of a motif out of range, in semitones."""
-    pitches = [note.pitch for note in motif.notes]
-    lowest, highest = min(pitches), max(pitches)
     to_the_middle = round((low + high - lowest - highest) / 2 / 12)
     direction = 1 if to_the_middle > 0 else -1
     shifts = [12 * octaves for octaves in range(0, to_the_middle + direction, direction)]

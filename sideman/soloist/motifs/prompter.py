@@ -1,8 +1,10 @@
 """What a melody plays that is not its model's own choice: kept bars, hooks, and parts of answers."""
 
 from collections import deque
+from functools import lru_cache
 from random import Random
 
+from sideman.music.chord import Chord
 from sideman.music.events import REST, Event, Harmony, Step
 from sideman.music.key import KeyGuess
 from sideman.music.meter import COMMON_TIME
@@ -15,6 +17,11 @@ from sideman.soloist.motifs.reply import Reply, Tactic, TradedTurn, ending_by
 
 _REMEMBERED = 256  # notes
 _CALLS_REMEMBERED = 3
+
+
+@lru_cache(maxsize=512)
+def _setting(key: KeyGuess, chord: Chord | None, controls: Controls) -> Setting:
+    return Setting.of(chord, key.after(chord).tonic, controls)
 
 
 class Prompter:
@@ -89,11 +96,6 @@ class Prompter:
     def _begun_hooks(self, tick: int) -> list[Quote]:
         return [hook for hook in self._hooks if hook.notes[0].onset < tick]
 
-    def rehearse(self, tick: int, harmony: Harmony, controls: Controls) -> None:
-        """Fit a quote to a chord that is expected, so that its note will need no work."""
-        if quote := self.quote_at(tick):
-            quote.rehearse(tick, harmony, self.setting(harmony, controls))
-
     def forget(self) -> None:
         """The tune has begun again, or another has."""
         self._close_exchange()
@@ -115,7 +117,7 @@ class Prompter:
     # At a note
 
     def setting(self, harmony: Harmony, controls: Controls) -> Setting:
-        return Setting.of(harmony.chord, self._key.after(harmony.chord).tonic, controls)
+        return _setting(self._key, harmony.chord, controls)
 
     def quote_at(self, tick: int) -> Quote | None:
         quote = self._reply and self._reply.quote

@@ -30,7 +30,9 @@ class Quote:
         """`before` and `after` are the ticks of silence round it."""
         self.notes = [note.later(first_onset - motif.start) for note in motif.notes]
         self.start, self.end = first_onset - before, self.notes[-1].end + after
-        self._motif, self._tones = motif, tones_of(motif)
+        self._tones = tones_of(motif)
+        pitches = [note.pitch for note in motif.notes]
+        self._compass = min(pitches), max(pitches)
         self._cell: _Cell | None = None
 
     def covers(self, tick: int) -> bool:
@@ -61,7 +63,7 @@ class Quote:
         if cell and cell.setting == setting and index in cell.indices:
             return cell
         indices = range(index, self._end_of_cell(index, tick, harmony))
-        shift = octaves_into_range(self._motif, setting.low, setting.high)
+        shift = octaves_into_range(*self._compass, setting.low, setting.high)
         pitches = fit(self._tones[index : indices.stop], setting, shift, self._lead_in(index))
         return _Cell(setting, indices, pitches or [REST] * len(indices))
 
