@@ -10,7 +10,7 @@ from sideman.music.styles import SHIPPED_STYLES
 from sideman.realtime.engine.arrangement.set_list import Tune
 from sideman.realtime.engine.controls import ControlState
 from sideman.soloist.controls import CONTROLS, Controls, Value, checked_values
-from sideman.soloist.families import load_soloist
+from sideman.soloist.families import for_real_time, load_soloist
 
 _SEEDS = 1_000_000  # few enough to be read off a screen and typed again
 
@@ -47,6 +47,8 @@ def controls_for(
     else:
         styles = () if model else (str(given.get("style", SHIPPED_STYLES[0])),)
     soloists |= {style: load_soloist(style, device) for style in styles}
+    if saved is not None:
+        soloists = {name: for_real_time(each) for name, each in soloists.items()}
     controls = ControlState(soloists, saved or {})
     for name, value in given.items():
         controls.set(name, value)
