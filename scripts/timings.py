@@ -1,145 +1,125 @@
-"""Time each command and its API call, at a usual size and at ten times that. Prints Markdown.
+"""Time each feature through the command line, the API and the panel. It prints Markdown.
 
-python scripts/timings.py [WORD]      only the jobs whose names hold WORD
-
-The inputs are made afresh from a random seed, so nothing can have been tuned to them.
+Each is timed at a usual size, and at ten times that.
 """
 
+import argparse
 import contextlib
 import io
-import random
+import os
+import re
 import shlex
 import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from statistics import median
-from time import perf_counter
-from typing import NamedTuple
+from time import perf_counter, process_time
+from typing import Any
 
-import sideman
+from timing_inputs import make_inputs
+from timing_jobs import Job, jobs
+
 from sideman.evaluate.bench.rig import private_jack, started
-from sideman.formats.abc.writer import write_abc
+from sideman.panel.calls import Calls
+from sideman.realtime.takes_folder import takes_folder
 
-_CHORDS = ("G", "C", "D7", "Em", "Am7", "Bm", "A7", "F", "G7", "C D")
-_ENOUGH, _MOST_RUNS = 4, 7  # seconds, or runs, for one figure
-
-
-class Job(NamedTuple):
-    name: str
-    command: str
-    call: Callable[[], object] | None = None
-    scales: tuple[int, ...] = (1, 10)
+_SCALES = (1, 10)
+_WAYS = ("Command", "API", "Panel")
+_ENOUGH = 4  # seconds, for one figure
+_FOLDER_VARIABLES = ("XDG_DATA_HOME", "XDG_CONFIG_HOME", "WIN_PD_OVERRIDE_LOCAL_APPDATA")
+_LIVE_FLAGS = ("-o", "run/take.mid", "--settings", "run/settings.toml")
 
 
-def _solo(style: str) -> Job:
-    return Job(
-        f"`solo`, {style}, 32 bars",
-        f"solo chart.txt --style {style} -o out.mid",
-        lambda: sideman.solo("chart.txt", "out.mid", style=style),
-    )
+def _arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("jobs", nargs="?", default="", help="a pattern for the names of the jobs")
+    parser.add_argument("--runs", type=int, default=7, help="the most runs for one figure")
+    parser.add_argument("--cpu", action="store_true", help="give CPU time, on a busy Unix machine")
+    return parser.parse_args()
 
 
-def _convert(source: str, target: str) -> Job:
-    return Job(
-        f"`convert`, 32 bars, .{source} to .{target}",
-        f"convert tune.{source} out.{target}",
-        lambda: sideman.convert(f"tune.{source}", f"out.{target}"),
-    )
+@contextlib.contextmanager
+def _scratch_folder() -> Iterator[None]:
+    """To work in. The user's own takes, hooks and settings must be neither read nor changed."""
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        os.environ.update(dict.fromkeys(_FOLDER_VARIABLES, folder))
+        if not takes_folder().is_relative_to(folder):
+            sys.exit("This would use your own takes. Upgrade platformdirs.")
+        yield
 
 
-def _jobs(scale: int) -> list[Job]:
-    return [
-        Job("`--help`", "--help", scales=(1,)),
-        *map(_solo, ("jazz", "abc")),
-        Job(
-            "`solo --takes`, 10 of 12 bars",
-            f"solo 'C|F|C|C7|F|F|C|A7|Dm|G7|C|G7' --takes {10 * scale} -o run/out.mid",
-            lambda: [
-                each.midi for each in sideman.takes("C|F|C|C7|F|F|C|A7|Dm|G7|C|G7", 10 * scale)
-            ],
-        ),
-        Job(
-            "`continue`, 32 bars by 8",
-            f"continue tune.abc --bars {8 * scale}",
-            lambda: sideman.continue_tune("tune.abc", bars=8 * scale),
-        ),
-        Job(
-            "`overdub`, 32 bars",
-            "overdub tune.mid -o out.mid",
-            lambda: sideman.overdub("tune.mid", "out.mid"),
-        ),
-        Job("`chords`, 32 bars", "chords tune.mid", lambda: sideman.chords("tune.mid")),
-        _convert("abc", "musicxml"),
-        _convert("mid", "abc"),
-        _convert("musicxml", "mid"),
-        Job("`data inspect`, 20 tunes", "data inspect book.abc"),
-        Job(
-            "`train --from folk`, 20 tunes",
-            "train --data book.abc --from folk -o run",
-            lambda: sideman.train("run", data=["book.abc"], start="folk"),
-        ),
-        Job("`export`", "export start.safetensors -o run", scales=(1,)),
-        Job("`evaluate`, 20 tunes", "evaluate folk --data book.abc --split validation"),
-        Job("`play` to `ready`, a chart of 32 bars", "play --chart chart.txt -o run/take.mid"),
-        Job("`demo` to `ready`, likewise", "demo --chart chart.txt --no-panel -o run/take.mid"),
-        Job("`doctor --seconds 0`", "doctor --seconds 0", scales=(1,)),
-    ]
+def _cpu_time() -> float:
+    import resource
+
+    children = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return process_time() + children.ru_utime + children.ru_stime
 
 
-def _make_inputs(scale: int) -> None:
-    from sideman.export.bundling import starting_point
-
-    def chart(bars: int) -> str:
-        return " | ".join(random.choices(_CHORDS, k=bars))
-
-    Path("chart.txt").write_text(chart(32 * scale))
-    tune = sideman.solo("chart.txt", style="folk")
-    for suffix in ("abc", "mid", "musicxml"):
-        tune.save(f"tune.{suffix}")
-    takes = enumerate(sideman.takes(chart(32), 20 * scale, style="folk"))
-    book = (write_abc(replace(each.sheet, title=f"Tune {number}")) for number, each in takes)
-    Path("book.abc").write_text("\n".join(book))
-    starting_point("folk").save(Path("start.safetensors"))
-
-
-def _run(command: str) -> float | None:
+def _run_command(command: str) -> float | None:
+    """For a command that plays until it is stopped, gives the seconds until it was ready."""
     arguments = ["-m", "sideman", *shlex.split(command)]
     if arguments[2] in ("play", "demo"):
-        with started(*arguments, "--settings", "run/settings.toml") as player:
+        with started(*arguments, *_LIVE_FLAGS) as player:
             return player.seconds
-    subprocess.run([sys.executable, *arguments], check=True, capture_output=True)
+    done = subprocess.run([sys.executable, *arguments], capture_output=True, text=True)
+    if done.returncode:
+        sys.exit(f"{command}: {done.stderr}")
     return None
 
 
-def _seconds(work: Callable[[], object]) -> str:
+def _call_the_panel(call: dict[str, Any], songbook: str) -> None:
+    reply = Calls({"songbook": songbook}, tell_player=lambda _: None).answer(call)
+    if isinstance(reply, dict) and "error" in reply:
+        sys.exit(f"the panel's {call['do']!r}: {reply['error']}")
+
+
+def _ways_to_do(job: Job) -> dict[str, Callable[[], object]]:
+    ways = (
+        job.command and partial(_run_command, job.command),
+        job.call,
+        job.panel and partial(_call_the_panel, job.panel, job.songbook),
+    )
+    return {name: way for name, way in zip(_WAYS, ways, strict=True) if way}
+
+
+def _seconds(work: Callable[[], object], runs: int, clock: Callable[[], float]) -> str:
     times: list[float] = []
-    while len(times) < _MOST_RUNS and sum(times) < _ENOUGH:
+    while len(times) < runs and sum(times) < _ENOUGH:
         shutil.rmtree("run", ignore_errors=True)
         Path("run").mkdir()
-        start = perf_counter()
+        start = clock()
         with contextlib.redirect_stdout(io.StringIO()):
-            own = work()
-        times.append(own if isinstance(own, float) else perf_counter() - start)
+            until_ready = work()
+        has_own_time = isinstance(until_ready, float) and clock is perf_counter
+        times.append(until_ready if has_own_time else clock() - start)
     return f"{median(times):.2g}" if median(times) < 10 else f"{median(times):.0f}"
 
 
 def main() -> None:
-    rows: dict[str, list[str]] = {}
-    for column, scale in enumerate((1, 10)):
-        with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder), private_jack():
-            _make_inputs(scale)
-            for name, command, call, scales in _jobs(scale):
-                if scale in scales and "".join(sys.argv[1:]) in name:
-                    row = rows.setdefault(name, [""] * 4)
-                    row[column] = _seconds(lambda command=command: _run(command))
-                    row[column + 2] = _seconds(call) if call else ""
-    print("| Seconds | Command | At ten times the size | API | At ten times |\n" + "|---" * 5 + "|")
+    arguments = _arguments()
+    clock = _cpu_time if arguments.cpu else perf_counter
+    rows: dict[str, dict[tuple[str, int], str]] = {}
+    for scale in _SCALES:
+        with _scratch_folder(), private_jack():
+            make_inputs(scale)
+            for job in jobs(scale):
+                if scale not in job.scales or not re.search(arguments.jobs, job.name):
+                    continue
+                if job.set_up:
+                    job.set_up()
+                for way, work in _ways_to_do(job).items():
+                    seconds = _seconds(work, arguments.runs, clock)
+                    rows.setdefault(job.name, {})[way, scale] = seconds
+    columns = [(way, scale) for way in _WAYS for scale in _SCALES]
+    headings = [way if scale == 1 else f"× {scale}" for way, scale in columns]
+    print(f"| Seconds | {' | '.join(headings)} |")
+    print("|---" * (len(columns) + 1) + "|")
     for name, row in rows.items():
-        print(f"| {' | '.join([name, *row])} |")
+        print(f"| {name} | {' | '.join(row.get(column, '') for column in columns)} |")
 
 
 if __name__ == "__main__":
