@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from sideman.api.options import SoloOptions, check_options, flags_of
 from sideman.errors import SidemanError
+from sideman.music.chord import mask_of
 from sideman.music.pitch import parse_range
 from sideman.music.styles import SHIPPED_STYLES
 from sideman.realtime.engine.arrangement.set_list import Tune
@@ -52,7 +53,14 @@ def controls_for(
     controls = ControlState(soloists, saved or {})
     for name, value in given.items():
         controls.set(name, value)
+    if options.get("key") and options.get("range"):
+        _check_a_note_is_left(controls.values)
     return controls
+
+
+def _check_a_note_is_left(values: Controls) -> None:
+    if values.scale and not values.scale & mask_of(range(values.low, values.high + 1)):
+        raise SidemanError(f"no note of {values.key} {values.mode} is in that range")
 
 
 def _control_values(options: SoloOptions) -> dict[str, Value]:

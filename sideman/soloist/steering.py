@@ -17,7 +17,12 @@ from sideman.music.meter import EIGHTH, QUARTER, SIXTEENTH, tick_seconds
 from sideman.music.pitch import LOWEST
 from sideman.soloist.bundle import Sampling
 from sideman.soloist.controls import NEUTRAL, Controls
-from sideman.soloist.power_chords import ROOTS_WITH_NO_THIRD, doubtful_thirds, safe_tones
+from sideman.soloist.power_chords import (
+    ROOTS_WITH_NO_THIRD,
+    doubtful_thirds,
+    is_in_a_riff,
+    safe_tones,
+)
 
 REST_INDEX = REST - LOWEST
 DURATION_BIASES = slice(PITCH_TOKENS, None)
@@ -39,6 +44,7 @@ _LOW_TENSION_GAIN = 4
 _PLAINEST_WITH_EXTENSIONS = 0.15  # the tension below which even a consonant 9th fades
 _UNSAFE_OVER_NO_THIRD = -10  # for a note that the key may lack
 _SAFE_OVER_NO_THIRD = 0.5  # for the others, since two chord tones make no tune
+_IN_KEY_IN_A_RIFF = 8  # in place of the style's own lean
 
 PITCHES = np.arange(LOWEST, REST)
 _DURATIONS = np.arange(1, LONGEST + 1)
@@ -73,23 +79,28 @@ def _is_extension(chord_tones: int, key_tones: int) -> NDArray[np.bool_]:
     return np.asarray(is_extension)
 
 
-def _key_lean(chord_tones: int, key_tones: int, sampling: Sampling) -> Floats:
+def _key_lean(chord_tones: int, key_tones: int, in_key: float) -> Floats:
     """For each pitch, towards the key as far as it is known."""
     if (root := ROOTS_WITH_NO_THIRD.get(chord_tones)) is not None:
         is_unsafe = _is_outside(safe_tones(root, key_tones))
         return np.where(is_unsafe, _UNSAFE_OVER_NO_THIRD, _SAFE_OVER_NO_THIRD).astype(np.float32)
-    return -sampling.in_key * _out_of_key(key_tones)
+    return -in_key * _out_of_key(key_tones)
 
 
 @lru_cache(maxsize=1024)
 def _harmony_bias(
-    chord_tones: int, key_tones: int, tension: float, has_scale: bool, sampling: Sampling
+    chord_tones: int,
+    key_tones: int,
+    in_key: float,
+    tension: float,
+    has_scale: bool,
+    for_chord_tones: float,
 ) -> Floats:
     """For each pitch. A named scale needs no lean, since all else is banned."""
     bias = np.zeros(len(PITCHES), np.float32)
     if key_tones and not has_scale:
         strictness = min((1 - tension) / NEUTRAL, 1)
-        bias += strictness * _key_lean(chord_tones, key_tones, sampling)
+        bias += strictness * _key_lean(chord_tones, key_tones, in_key)
     if tension >= NEUTRAL:
         bias += _HIGH_TENSION_GAIN * (tension / NEUTRAL - 1)
     else:
@@ -98,7 +109,7 @@ def _harmony_bias(
         bias = np.where(_is_extension(chord_tones, key_tones), spared, others)
     if not has_scale and (root := ROOTS_WITH_NO_THIRD.get(chord_tones)) is not None:
         bias += _NOT_PLAYABLE * (1 - _is_outside(doubtful_thirds(root, key_tones)))
-    return (bias - sampling.chord_tones) * _is_outside(chord_tones)
+    return (bias - for_chord_tones) * _is_outside(chord_tones)
 
 
 @lru_cache(maxsize=256)
@@ -144,22 +155,31 @@ class Steering:
 
         `chords` has the tones of the latest chords, and ends with the present one's or else 0.
         """
-        key_tones = self._key_tones(chords, controls)
-        return self._cached_row(chords[-1], key_tones, may_rest, round(tempo), controls).copy()
+        in_key = _IN_KEY_IN_A_RIFF if is_in_a_riff(chords) else self._sampling.in_key
+        key_tones = self._key_tones(chords, in_key, controls)
+        row = self._cached_row(chords[-1], key_tones, in_key, may_rest, round(tempo), controls)
+        return row.copy()
 
-    def _key_tones(self, chords: tuple[int, ...], controls: Controls) -> int:
+    @staticmethod
+    def _key_tones(chords: tuple[int, ...], in_key: float, controls: Controls) -> int:
         """What is known of the key: the tune's own, for as long as the latest chords keep to it.
 
         It is 0 where it would change nothing, so that more rows are found in the cache.
         """
         if controls.scale:
             return controls.scale
-        if self._sampling.in_key or controls.tension < NEUTRAL or chords[-1] in ROOTS_WITH_NO_THIRD:
+        if in_key or controls.tension < NEUTRAL or chords[-1] in ROOTS_WITH_NO_THIRD:
             return tones_in_one_key((controls.home, *chords))
         return 0
 
     def _make_row(
-        self, chord_tones: int, key_tones: int, may_rest: bool, tempo: int, controls: Controls
+        self,
+        chord_tones: int,
+        key_tones: int,
+        in_key: float,
+        may_rest: bool,
+        tempo: int,
+        controls: Controls,
     ) -> Floats:
         low, high, tension, sampling = controls.low, controls.high, controls.tension, self._sampling
         push = 0.0
@@ -172,7 +192,9 @@ class Steering:
         pitches = row[:REST_INDEX]
         if chord_tones and tension:
             has_scale = bool(controls.scale)
-            pitches += _harmony_bias(chord_tones, key_tones, tension, has_scale, sampling)
+            pitches += _harmony_bias(
+                chord_tones, key_tones, in_key, tension, has_scale, sampling.chord_tones
+            )
         pitches += _NOT_PLAYABLE * _is_outside(controls.playable(chord_tones))
         if not may_rest:
             row[REST_INDEX] = _NO_REST
