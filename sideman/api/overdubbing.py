@@ -180,15 +180,21 @@ def _length_of(recording: Recording) -> int:
 
 
 def _notes_on(channel: int, sent: Sequence[Timed]) -> list[Timed]:
-    statuses = (midi.NOTE_ON | channel, midi.NOTE_OFF | channel)
-    return [(time, message) for time, message in sent if message[0] in statuses]
+    """With their bends and swells."""
+    return [
+        (time, message)
+        for time, message in sent
+        if midi.channel_of(message) == channel
+        and (midi.kind_of(message) in (midi.NOTE_ON, midi.NOTE_OFF) or midi.at_rest(message))
+    ]
 
 
 def _paired(playing: Sequence[Timed]) -> list[SentNote]:
     """The melody is one voice, so each note-on is followed by its own note-off."""
+    keys = [(time, message) for time, message in playing if not midi.at_rest(message)]
     return [
         SentNote(start, end - start, message[1], message[2])
-        for (start, message), (end, _) in pairwise(playing)
+        for (start, message), (end, _) in pairwise(keys)
         if midi.kind_of(message) == midi.NOTE_ON
     ]
 

@@ -18,9 +18,7 @@ _CHORD_NOTES = 3  # fewer, struck again with no change, say nothing new
 
 
 class Listener:
-    def __init__(
-        self, timeline: Timeline, held_keys: HeldKeys, controls: ControlState | None = None
-    ) -> None:
+    def __init__(self, timeline: Timeline, held_keys: HeldKeys, controls: ControlState) -> None:
         self._controls = controls
         self.follower = Follower(held_keys=held_keys)
         self.changes = Changes(timeline.song, held_keys)
@@ -59,7 +57,7 @@ class Listener:
             tick = self._timeline.heard_tick(now)
             meter, _, position, *_ = self._timeline.song.place(math.floor(tick))
             self._place = meter, (position + tick % 1 if self._timeline.transport.running else 0)
-        self.follower.scale = self._controls.values.scale if self._controls else 0
+        self.follower.scale = self._controls.values.scale
         self.follower.hear_key(event, now, self._elapsed, *self._place)
 
     def settle(self) -> int | None:

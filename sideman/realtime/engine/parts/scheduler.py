@@ -64,6 +64,7 @@ class NoteScheduler(Part):
 
     def planning_tasks(self) -> Sequence[Task]:
         return (
+            *self._output.tasks(),
             Task(self._plan_due, self._plan),
             Task(self.look_ahead.due, self._begin_look_ahead),
             Task(self._draft_due, self._ask_for_draft),
