@@ -1,6 +1,7 @@
 """The one training loop. It can be resumed, keeps its best weights, and uses any hardware."""
 
 import math
+import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -25,6 +26,7 @@ from sideman.models.checkpoint import (
 from sideman.models.curves import draw_curves
 from sideman.models.devices import has_bf16, passes_trial
 from sideman.models.folders import check_run_folder
+from sideman.models.optimiser import Optimiser
 from sideman.models.training_data import TrainingData
 from sideman.models.windows import Arrays
 
@@ -37,6 +39,9 @@ Parts = dict[str, tuple[str, ...]]
 
 _WARM_UP = 0.03  # the first share of the budget, over which the learning rate rises
 _COOL_DOWN = 0.7  # the last share, over which it falls to nothing
+_DRAW_EVERY = (
+    10  # seconds; the loss curves take longer to draw than a short run takes between checks
+)
 _TORCH_SEEDS = 1 << 62
 
 
@@ -91,15 +96,11 @@ class Trainer:
         )
         self._distributed_network = self._accelerator.prepare(network)
         self._uses_bf16 = has_bf16(self._accelerator.device)
-        self._optimiser = torch.optim.AdamW(
-            network.parameters(),
-            weight_decay=recipe.weight_decay,
-            amsgrad=recipe.amsgrad,
-            fused=True,
-        )
+        self._optimiser = Optimiser(network.parameters(), recipe.weight_decay, recipe.amsgrad)
         self._events_per_step = recipe.batch * recipe.window * self._accelerator.num_processes
         self._total_steps = math.ceil(recipe.events / self._events_per_step)
         self._best_weights: dict[str, Tensor] = {}
+        self._drawn_at = time.monotonic()
 
     def train(self, progress: Progress, force: bool = False) -> Checkpoint:
         """Train, or go on training, and give the weights that did best on validation.
@@ -158,12 +159,10 @@ class Trainer:
         if not total.isfinite():
             raise SidemanError("training diverged: lower the recipe's learning_rate")
 
-        self._optimiser.param_groups[0]["lr"] = self._learning_rate(step)
-        self._optimiser.zero_grad()
         accelerator.backward(total)
         if self._recipe.clip:
             accelerator.clip_grad_norm_(self._network.parameters(), self._recipe.clip)
-        self._optimiser.step()
+        self._optimiser.step(self._learning_rate(step))
         return {name: loss.item() for name, loss in losses.items()}
 
     def _learning_rate(self, step: int) -> float:
@@ -215,9 +214,11 @@ class Trainer:
     def _save(self) -> None:
         everything = section("weights", self._network.state_dict())
         everything |= section("best", self._best_weights)
-        for index, state in self._optimiser.state_dict()["state"].items():
+        for index, state in self._optimiser.states.items():
             everything |= section(f"optimiser.{index}", state)
-        draw_curves(self._run.curve, self._folder / CURVES)
+        if not self._steps_to_next_check() or time.monotonic() - self._drawn_at > _DRAW_EVERY:
+            draw_curves(self._run.curve, self._folder / CURVES)
+            self._drawn_at = time.monotonic()
         Checkpoint(self._run, self._best_weights).save(self._folder / BEST)
         Checkpoint(self._run, everything).save(
             self._folder / LATEST
@@ -227,8 +228,6 @@ class Trainer:
         self._run = latest.run.model_copy(update={"recipe": self._recipe})
         self._best_weights = latest.section("best")
         self._network.load_state_dict(latest.section("weights"))
-        states = {}
         for index, _ in enumerate(self._network.parameters()):
             if state := latest.section(f"optimiser.{index}"):
-                states[index] = state
-        self._optimiser.load_state_dict(self._optimiser.state_dict() | {"state": states})
+                self._optimiser.restore(index, state)
