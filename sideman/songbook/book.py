@@ -49,6 +49,7 @@ class Songbook:
         self.folder = default if folder is None else Path(folder).expanduser()
         self._is_named = folder is not None
         self._meter = meter
+        self._read_files: dict[Path, list[Entry]] = {}
 
     @cached_property
     def entries(self) -> list[Entry]:
@@ -61,8 +62,9 @@ class Songbook:
 
     def forget(self) -> None:
         """Read the folder again when it is next needed."""
-        for name in ("entries", "_files"):
+        for name in ("entries", "_titles", "_files", "_files_by_name"):
             self.__dict__.pop(name, None)
+        self._read_files.clear()
 
     def find(self, title: str) -> LeadSheet:
         """The tune of this title, or failing that the only one whose title holds it."""
@@ -75,10 +77,7 @@ class Songbook:
 
     def has(self, title: str) -> bool:
         """Whether this is the whole of a tune's title."""
-        wanted = plain_title(title)
-        if self._in_file_of_its_name(title):
-            return True
-        return any(plain_title(entry.title) == wanted for entry in self.entries)
+        return bool(self._in_file_of_its_name(title)) or plain_title(title) in self._titles
 
     def load(self, chart: sheets.Chart, tune: int | str = 1) -> LeadSheet:
         """A file, a link or typed chords, as `load_chart` reads them, or else a tune's title."""
@@ -96,15 +95,31 @@ class Songbook:
             raise SidemanError(f"there is no songbook folder {self.folder}")
         return list(_files_in(self.folder))
 
+    @cached_property
+    def _files_by_name(self) -> dict[str, list[Path]]:
+        by_name: dict[str, list[Path]] = {}
+        for path in self._files:
+            by_name.setdefault(plain_title(path.stem), []).append(path)
+        return by_name
+
+    @cached_property
+    def _titles(self) -> set[str]:
+        return {plain_title(entry.title) for entry in self.entries}
+
     def _in_file_of_its_name(self, title: str) -> Entry | None:
         """Most tunes are, so a large songbook need not be read through."""
         wanted = plain_title(title)
-        paths = [path for path in self._files if plain_title(path.stem) == wanted]
+        paths = self._files_by_name.get(wanted, [])
         entries = [entry for path in paths for entry in self._entries_in(path)]
         found = [entry for entry in entries if plain_title(entry.title) == wanted]
         return found[0] if len(found) == 1 else None
 
     def _entries_in(self, path: Path) -> list[Entry]:
+        if path not in self._read_files:
+            self._read_files[path] = self._read(path)
+        return self._read_files[path]
+
+    def _read(self, path: Path) -> list[Entry]:
         """A file that cannot be read is listed with its fault, and spoils no other."""
         try:
             tunes = sheets.tunes_in(path.suffix, read_bytes(path, sheets.LARGEST), self._meter)
