@@ -10,15 +10,7 @@ import numpy as np
 from sideman.errors import SidemanError
 from sideman.sound.choices import Choices, Part
 from sideman.sound.instruments import Instrument, instrument_for, room, sounding
-from sideman.sound.synthesis import (
-    LONGEST_RELEASE,
-    RATE,
-    Audio,
-    gain_at,
-    held,
-    release_length,
-    release_of,
-)
+from sideman.sound.synthesis import LONGEST_RELEASE, RATE, Audio, gain_at, released
 
 LONGEST_MINUTES = 30
 _LONGEST_NOTE = 30  # seconds
@@ -54,25 +46,18 @@ def mix(notes: Sequence[SoundedNote], style: str, choices: Choices) -> Audio:
 
 
 def _add_key(audio: Audio, instrument: Instrument, notes: list[SoundedNote], level: float) -> None:
-    """Notes of one pitch. Each voice is worked out once, for the longest of them."""
-    lengths = [round(min(note.end - note.start, _LONGEST_NOTE) * RATE) for note in notes]
+    """Notes of one pitch."""
     for voice in instrument.voices[notes[0].pitch]:
-        its_notes = [
-            (note, length)
-            for note, length in zip(notes, lengths, strict=True)
-            if sounding([voice], note.velocity)
-        ]
+        its_notes = [note for note in notes if sounding([voice], note.velocity)]
         if not its_notes:
             continue
-        ringing = release_length(voice)
-        whole = held(voice, instrument.frames, max(lengths) + ringing)
+        lengths = [round(min(note.end - note.start, _LONGEST_NOTE) * RATE) for note in its_notes]
         angle = (voice.pan + 1) * math.pi / 4
-        sides = np.array([[math.cos(angle)], [math.sin(angle)]], np.float32)
-        for note, length in its_notes:
-            sound = whole[: length + ringing] * (level * gain_at(note.velocity))
-            sound[length:] *= release_of(voice, length)
-            place = audio[:, round(note.start * RATE) :][:, : len(sound)]
-            place += sides * sound[: place.shape[1]]
+        sides = math.cos(angle), math.sin(angle)
+        for note, sound in zip(its_notes, released(voice, instrument.frames, lengths), strict=True):
+            for channel, side in zip(audio, sides, strict=True):
+                place = channel[round(note.start * RATE) :][: len(sound)]
+                place += sound[: len(place)] * (side * level * gain_at(note.velocity))
 
 
 def _add_room(audio: Audio) -> None:

@@ -1,5 +1,7 @@
 """One voice as audio. The panel's sampler.js does the same with the browser's own nodes."""
 
+from collections.abc import Iterator, Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -20,6 +22,24 @@ Audio = NDArray[np.float32]
 def held(voice: Voice, frames: NDArray[np.int16], length: int) -> Audio:
     """So many frames of a voice whose key stays down. `frames` is the font's sample data."""
     times = np.arange(length) / RATE
+    return _undecayed(voice, frames, times) * _along(voice.level, times).astype(np.float32)
+
+
+def released(voice: Voice, frames: NDArray[np.int16], lengths: Sequence[int]) -> Iterator[Audio]:
+    """The voice with its key let go after each of these lengths. It is worked out only once.
+
+    The release takes the place of the decay, and does not add to it.
+    """
+    falloff = _falloff(voice)
+    times = np.arange(max(lengths) + len(falloff) + 1) / RATE
+    undecayed = _undecayed(voice, frames, times)
+    levels = _along(voice.level, times).astype(np.float32)
+    for length in lengths:
+        gains = np.concatenate((levels[:length], levels[length] * falloff))
+        yield undecayed[: len(gains)] * gains
+
+
+def _undecayed(voice: Voice, frames: NDArray[np.int16], times: NDArray[np.float64]) -> Audio:
     sample = frames[voice.start : voice.end] / FULL_SCALE
     places = np.cumsum(voice.rate / RATE * _bend(voice, times))
     if voice.loop:
@@ -28,22 +48,14 @@ def held(voice: Voice, frames: NDArray[np.int16], length: int) -> Audio:
         sample = np.append(sample[:end], sample[start])
     sound = _filtered(np.interp(places, np.arange(len(sample)), sample, right=0), voice.cutoff)
     rise = np.minimum(times / voice.attack, 1)
-    return np.asarray(sound * rise * _along(voice.level, times) * voice.gain, np.float32)
+    return np.asarray(sound * rise * voice.gain, np.float32)
 
 
-def release_length(voice: Voice) -> int:
-    return round(min(voice.release * _INAUDIBLE, LONGEST_RELEASE) * RATE)
-
-
-def release_of(voice: Voice, length: int) -> Audio:
-    """What to multiply `held` by, once the key is let go after `length` frames.
-
-    The release takes the place of the decay, and does not add to it.
-    """
-    times = np.arange(release_length(voice)) / RATE
-    decay = _along(voice.level, length / RATE + times)
+def _falloff(voice: Voice) -> Audio:
+    """The gain at each frame of a release."""
+    times = np.arange(round(min(voice.release * _INAUDIBLE, LONGEST_RELEASE) * RATE)) / RATE
     fade = np.minimum(times[::-1] / _FADE, 1)  # for a release that is cut short
-    return np.asarray(SILENCE ** (times / voice.release) * fade * decay[0] / decay, np.float32)
+    return np.asarray(SILENCE ** (times / voice.release) * fade, np.float32)
 
 
 def gain_at(velocity: int) -> float:
