@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from functools import lru_cache
 
 from sideman.errors import SidemanError
 from sideman.formats.abc.fields import ACCIDENTALS, Signature
@@ -24,7 +24,8 @@ _MIDI_TRANSPOSE = re.compile(r"MIDI[ =]+(?P<relative>r?)transpose\s+(?P<semitone
 _PROPAGATE = re.compile(r"propagate-accidentals\s+(not|octave|pitch)")
 
 
-class Pitch(NamedTuple):
+@dataclass(slots=True, order=True)  # one is made for each note, and a named tuple is slower
+class Pitch:
     sounding: int
     natural: int  # as written, with no accidental
 
@@ -58,16 +59,19 @@ class Pitches:
 
     def of(self, note: re.Match[str], tied_from: Pitch | None) -> Pitch:
         """A tie carries an accidental over the bar line."""
-        natural = _natural(note)
+        sign, letter, marks = note.group("sign", "letter", "octave")
+        natural = _natural(letter, marks)
         place = natural if self._accidentals_reach == "octave" else natural % 12
-        if note["sign"]:
-            alter = ACCIDENTALS[note["sign"]]
+        if sign:
+            alter = ACCIDENTALS[sign]
             if self._accidentals_reach != "not":
                 self._accidentals[place] = alter
         elif tied_from and tied_from.natural == natural:
             return tied_from
+        elif place in self._accidentals:
+            alter = self._accidentals[place]
         else:
-            alter = self._accidentals.get(place, self.signature.get(note["letter"].upper(), 0))
+            alter = self.signature.get(letter.upper(), 0)
         sounding = natural + alter + self.shift
         if not 0 <= sounding <= 127:
             raise SidemanError(f"{note[0][:20]!r} is outside the range of MIDI")
@@ -106,9 +110,9 @@ class Pitches:
             self.octaves, self._octaves_are_the_clefs = int(octave[1]), False
 
 
-def _natural(note: re.Match[str]) -> int:
-    letter, marks = note["letter"], note["octave"]
-    octave = marks.count("'") - marks.count(",") if marks else 0
+@lru_cache(maxsize=256)
+def _natural(letter: str, marks: str) -> int:
+    octave = marks.count("'") - marks.count(",")
     if letter.islower():
         octave += 1
     return _MIDDLE_C + NATURALS[letter.upper()] + 12 * octave
@@ -118,8 +122,10 @@ def _transposition(text: str) -> int | None:
     if transpose := _TRANSPOSE.search(text):
         return int(transpose[1])
     if interval := _INTERVAL.search(text):
-        notes = _NOTE.finditer(interval[1])
-        pitches = [_natural(note) + ACCIDENTALS.get(note["sign"], 0) for note in notes]
+        notes = _NOTE.findall(interval[1])
+        pitches = [
+            _natural(letter, marks) + ACCIDENTALS.get(sign, 0) for sign, letter, marks in notes
+        ]
         if len(pitches) != 2:
             raise SidemanError(f"{interval[0]!r} needs two notes: the written and the sounding")
         return pitches[1] - pitches[0]
