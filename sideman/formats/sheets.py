@@ -1,4 +1,7 @@
-"""Lead sheets to and from files, by extension."""
+"""Lead sheets to and from files, by extension.
+
+MIDI and MusicXML are imported only for a file of their kind, since they would slow every command.
+"""
 
 import os
 from collections.abc import Callable, Iterator
@@ -10,9 +13,6 @@ from sideman.files import MEGABYTE, check_replaceable, decode, read_bytes, write
 from sideman.formats.abc import read_tune, read_tunebook, title_of
 from sideman.formats.abc.writer import write_abc
 from sideman.formats.chart import has_link, read_chart, tunes_in_text, write_chart
-from sideman.formats.midi.reader import read_midi
-from sideman.formats.midi.take import write_midi
-from sideman.formats.musicxml.writer import write_musicxml, write_mxl
 from sideman.formats.titles import UnreadTune, pick
 from sideman.music.meter import COMMON_TIME, Meter
 from sideman.music.sheet import LeadSheet
@@ -36,7 +36,25 @@ def _roll(sheet: LeadSheet) -> bytes:
     return draw_roll(sheet)
 
 
-def _musicxml(data: bytes) -> LeadSheet:
+def _read_midi(data: bytes, track: str | None) -> LeadSheet:
+    from sideman.formats.midi.reader import read_midi
+
+    return read_midi(data, track)
+
+
+def _midi(sheet: LeadSheet) -> bytes:
+    from sideman.formats.midi.take import write_midi
+
+    return write_midi(sheet)
+
+
+def _musicxml(sheet: LeadSheet, is_zipped: bool = False) -> bytes:
+    from sideman.formats.musicxml.writer import write_musicxml, write_mxl
+
+    return write_mxl(sheet) if is_zipped else write_musicxml(sheet)
+
+
+def _read_musicxml(data: bytes) -> LeadSheet:
     from sideman.formats.musicxml.reader import read_musicxml
 
     return read_musicxml(data)
@@ -45,14 +63,14 @@ def _musicxml(data: bytes) -> LeadSheet:
 def _wav(sheet: LeadSheet) -> bytes:
     from sideman.formats.wav import notes_to_sound, write_wav
 
-    return write_wav(notes_to_sound(write_midi(sheet)), sheet.style)
+    return write_wav(notes_to_sound(_midi(sheet)), sheet.style)
 
 
 _WRITERS: dict[str, Callable[[LeadSheet], bytes]] = {
-    **dict.fromkeys(MIDI, write_midi),
-    **dict.fromkeys(MUSICXML, write_musicxml),
+    **dict.fromkeys(MIDI, _midi),
+    **dict.fromkeys(MUSICXML, _musicxml),
     **dict.fromkeys(CHART, lambda sheet: write_chart(sheet).encode()),
-    ".mxl": write_mxl,
+    ".mxl": partial(_musicxml, is_zipped=True),
     ".abc": lambda sheet: write_abc(sheet).encode(),
     ".png": _roll,
     ".wav": _wav,
@@ -68,9 +86,9 @@ def tunes_in(
         tunebook = read_tunebook(data)
         return [UnreadTune(title_of(lines), partial(read_tune, lines)) for lines in tunebook]
     if suffix in ANY_MIDI:
-        return [UnreadTune("", partial(read_midi, data, track))]
+        return [UnreadTune("", partial(_read_midi, data, track))]
     if suffix in MUSICXML:
-        return [UnreadTune("", partial(_musicxml, data))]
+        return [UnreadTune("", partial(_read_musicxml, data))]
     return tunes_in_text(decode(data), meter)
 
 
