@@ -38,7 +38,7 @@ def places_of(model):
     return [question.plan.place for question, _ in model.played]
 
 
-class Elsewhere(Companion):
+class SlowThread(Companion):
     """In place of the model's thread: whatever it would take comes back so many seconds later."""
 
     patience = 0
@@ -67,7 +67,7 @@ class Elsewhere(Companion):
 
 def perform_with_thread(model, seconds, script, until, values=STRICT, **setup):
     """Gives the engine, and its timed answer."""
-    thread, ports = Elsewhere(seconds), TestPorts(script, until)
+    thread, ports = SlowThread(seconds), TestPorts(script, until)
     thread.now = ports.now
     engine = engine_for(model.name, values, {model.name: model}, thread.take, **setup)
     return engine, run_script(engine, ports, [thread, AnswerPrefetcher(engine.view)])

@@ -1,13 +1,13 @@
 """Seeded chaos, through the loop and the companions that are used on stage."""
 
-import math
 import os
 import random
-from collections import defaultdict, deque
+from collections import defaultdict
 from dataclasses import replace
 
 import pytest
 from helpers import soloist
+from planners import SlowThread
 from scripted import (
     BAR,
     CONTINUE,
@@ -36,11 +36,9 @@ from sideman.formats.midi.melody import keys_of
 from sideman.formats.midi.tracks import read_recording
 from sideman.music import midi
 from sideman.music.sheet import Note
-from sideman.realtime.companions.companion import Companion
 from sideman.realtime.companions.port_watcher import PortWatcher
 from sideman.realtime.companions.prefetcher import AnswerPrefetcher
 from sideman.realtime.engine import commands
-from sideman.soloist.answers import answer_together
 from sideman.soloist.controls import CONTROLS, CUES
 
 CHARTS = [None, read_chart("C | 3/4 F G | 7/8 N.C. | 6/8 Am"), read_chart("Dm7 | G7 | C")]
@@ -54,26 +52,6 @@ CHAOS = 12  # seconds
 CALM = CHAOS + 70  # when every stall is over
 BURST_WINDOW = 0.01  # seconds
 MOST_CLOCKS_AT_ONCE, MOST_STRIKES_AT_ONCE = 9, 2
-
-
-class SlowThread(Companion):
-    """In place of the model's thread: each answer comes back so many seconds later."""
-
-    next_step, patience = math.inf, 0
-
-    def __init__(self, seconds):
-        self._seconds, self._requests, self.now = seconds, deque(), None
-
-    def take(self, request):
-        if request.soloist.thinking:
-            self._requests.append(request)
-            self.next_step = self.now() + self._seconds
-        return bool(request.soloist.thinking)
-
-    def step(self, now, free_until):
-        self.next_step = math.inf
-        answer_together([request := self._requests.popleft()])
-        yield commands.Answered(request)
 
 
 class FakePort:

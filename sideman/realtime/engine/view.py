@@ -12,6 +12,7 @@ from sideman.music.sheet import LeadSheet
 from sideman.realtime.engine.agenda import NEVER
 from sideman.realtime.engine.conductor import Conductor
 from sideman.realtime.engine.midi_map import Binding, MidiMap
+from sideman.realtime.engine.parts.doubts import next_doubt
 from sideman.realtime.engine.parts.hook_bank import HookBank
 from sideman.realtime.engine.parts.part import Stage
 from sideman.realtime.engine.parts.scheduler import NoteScheduler
@@ -52,6 +53,7 @@ class EngineView:
         hooks: HookBank,
     ) -> None:
         self.setup = setup
+        self._stage = stage
         self._timeline, self._listener = stage.timeline, stage.listener
         self._controls, self._notices = stage.controls, stage.notices
         self._performance, self._soloist = performance, soloist
@@ -194,7 +196,8 @@ class EngineView:
 
     def next_doubt(self, now: float) -> int | None:
         """The next tick at which a change of chord is likely, and may call for a note."""
-        return self._soloist.next_doubt(since=now - self._listener.grace.seconds)
+        soloist, since = self._soloist, now - self._listener.grace.seconds
+        return next_doubt(self._stage, soloist.melody, soloist.note_time, since)
 
     def expects_input_from(self, now: float) -> float:
         """From when a clock or a chord would be wanted at once, since a note is due."""

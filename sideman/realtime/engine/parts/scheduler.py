@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from sideman.formats.midi.take import MELODY, MELODY_CHANNEL
 from sideman.music.chord import Chord
-from sideman.music.events import LONGEST, REST, Event, Harmony, Place
+from sideman.music.events import REST, Event, Harmony, Place
 from sideman.music.meter import EIGHTH, SIXTEENTH
 from sideman.realtime.engine.agenda import NEVER, NOW, Task
 from sideman.realtime.engine.arrangement.arranger import NO_TURN, Material
@@ -154,29 +154,6 @@ class NoteScheduler(Part):
             self.questions.ask(Request(melody.soloist, plan, (), self.values))
         elif request := melody.request(plan, harmonies, self.values):
             self.questions.ask(request)
-
-    def next_doubt(self, since: float) -> int | None:
-        """The first tick after `since` at which a change is likely and may call for a note."""
-        if not self._listener.changes.heard:
-            return None
-        ticks = list(self._beats_under_held_note(since))
-        if since < self.note_time:
-            ticks.append(self.melody.tick)
-        grace = self._listener.grace
-        for tick in ticks:
-            place = self._timeline.song.place(tick)
-            is_beat = not place.position % place.meter.beat
-            if grace.is_likely(tick, place) or (is_beat and grace.is_learning(tick)):
-                return tick
-        return None
-
-    def _beats_under_held_note(self, since: float) -> range:
-        latest, timeline = self.melody.latest, self._timeline
-        if not latest or latest.event.pitch == REST:
-            return range(0)
-        beat = latest.plan.place.meter.beat
-        first = max(timeline.next_beat(since), timeline.song.round_up(latest.onset + 1, beat))
-        return range(first, min(self.melody.tick, first + LONGEST), beat)
 
     def _must_move(self, chord: Chord, tick: int) -> bool:
         """Whether the latest note should end at `tick`, where this chord begins."""
