@@ -39,6 +39,7 @@ from sideman.music.sheet import Note
 from sideman.realtime.companions.port_watcher import PortWatcher
 from sideman.realtime.companions.prefetcher import AnswerPrefetcher
 from sideman.realtime.engine import commands
+from sideman.realtime.engine.arrangement.cues import ROLES
 from sideman.soloist.controls import CONTROLS, CUES
 
 CHARTS = [None, read_chart("C | 3/4 F G | 7/8 N.C. | 6/8 Am"), read_chart("Dm7 | G7 | C")]
@@ -47,7 +48,7 @@ ARRANGED = "head, trade 1, solo x40, head"
 CHARTS.append(
     replace(read_chart("N.C. | C | F | G7"), notes=HEAD, pickup_bars=1, arrangement=ARRANGED)
 )
-LAY_OUT_PRESSES = [cc(0, "lay-out", data)[1] for data in range(midi.SWITCH_ON, 128)]
+ROLE_PRESSES = [cc(0, cue, data)[1] for cue in ROLES for data in range(midi.SWITCH_ON, 128)]
 CHAOS = 12  # seconds
 CALM = CHAOS + 70  # when every stall is over
 BURST_WINDOW = 0.01  # seconds
@@ -232,7 +233,7 @@ def test_no_stuck_note_or_bend_no_burst_and_no_lasting_silence(seed):
     script = [*chaos(draw, lambda side: ports.change(side), controls), *calm(turns)]
     if is_restarted:
         script += [(CHAOS + 4, commands.Stop()), (CHAOS + 4, STOP)]
-    if any(message in LAY_OUT_PRESSES for _, message in script):
+    if any(message in ROLE_PRESSES for _, message in script):
         # If it came while stopped, it is rightly kept for the next start.
         script.append((CALM - 2, commands.SetControl("solo", True)))
     if clock == "internal":
