@@ -94,7 +94,9 @@ class Trainer:
             cpu=not _has_usable_gpu(network, data),
             kwargs_handlers=[DistributedDataParallelKwargs(find_unused_parameters=True)],
         )
-        self._distributed_network = self._accelerator.prepare(network)
+        self._distributed_network = network.to(self._accelerator.device)
+        if self._accelerator.num_processes > 1:  # for one, this only costs half a second of imports
+            self._distributed_network = self._accelerator.prepare(network)
         self._uses_bf16 = has_bf16(self._accelerator.device)
         self._optimiser = Optimiser(network.parameters(), recipe.weight_decay, recipe.amsgrad)
         self._events_per_step = recipe.batch * recipe.window * self._accelerator.num_processes
