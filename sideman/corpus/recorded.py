@@ -13,9 +13,11 @@ from sideman.music.meter import EIGHTH
 from sideman.music.played_note import PlayedNote
 from sideman.music.sheet import LeadSheet
 
-_DIVISIONS = (1, 2, 3, 4, 6)  # of a beat
-_FEWEST_TO_JUDGE_TIME = 24  # notes
-_LEAST_IN_TIME = 0.2  # see `_how_well_in_time`
+_DIVISIONS = (1, 2, 3, 4)  # of a beat
+_WINDOW, _MOST_WINDOWS = 32, 16  # notes, over which a tempo is taken to be steady
+_OTHER_TEMPOS = np.geomspace(0.71, 1.41, 141)  # as multiples of the file's
+_FILES_TEMPO = np.abs(_OTHER_TEMPOS - 1) < 0.007
+_LEAST_IN_TIME = 0.5  # none of 112 Weimar solos, loose as they are, scores less against its band
 _STACCATO_SHARE = 0.75  # of a take's eighths; if so many are short, that is how it plays eighths
 _NEAR_THE_GRID = 0.15  # ticks
 _LEGATO = 0.8  # of a note's written length
@@ -26,7 +28,7 @@ def read_take(data: bytes, track: str | None) -> Performance:
     sheet, played = read_performance(data, track)
     if not played:
         raise SidemanError("no melody: name a track with --track to take its top line")
-    if len(played) >= _FEWEST_TO_JUDGE_TIME and _how_well_in_time(sheet, played) < _LEAST_IN_TIME:
+    if len(played) >= _WINDOW and _how_well_in_time(sheet, played) < _LEAST_IN_TIME:
         raise SidemanError(
             "its notes do not keep to the file's beats: record to a click, or fit the tempo in a DAW"
         )
@@ -36,13 +38,13 @@ def read_take(data: bytes, track: str | None) -> Performance:
 
 
 def _how_well_in_time(sheet: LeadSheet, played: Sequence[PlayedNote]) -> float:
-    """From 0 to 1: how closely the notes gather on some division of the beat, ahead or behind."""
-    places = []
-    for each in played:
-        bar = sheet.bar_at(each.note.onset)
-        places.append((each.start - sheet.bar_lines[bar]) / sheet.meters[bar].beat)
-    turns = np.exp(2j * np.pi * np.outer(_DIVISIONS, places))
-    return float(np.abs(turns.mean(axis=1)).max())
+    """How closely the notes gather on a grid at the file's tempo, beside the best of any tempo."""
+    windows = min(len(played) // _WINDOW, _MOST_WINDOWS)
+    starts = np.array([each.start for each in played[: windows * _WINDOW]])
+    beats = starts.reshape(windows, _WINDOW) / sheet.meters[-1].beat
+    turns = np.einsum("t,d,wn->wtdn", _OTHER_TEMPOS, _DIVISIONS, beats)
+    gathering = np.abs(np.exp(2j * np.pi * turns).mean(axis=3)).max(axis=2)  # [window, tempo]
+    return float(np.mean(gathering[:, _FILES_TEMPO].max(axis=1) / gathering.max(axis=1)))
 
 
 def _with_staccato_written_long(played: list[PlayedNote]) -> list[PlayedNote]:
