@@ -91,7 +91,7 @@ def exchange(figure, chart, style, seed, turn=2, turns=6, comps=False, values=()
         for note in figure
     ]
     script = by_hand(notes, draw, **hands) + (left_hand(sheet, bars) if comps else [])
-    setup = {"clock": "internal", "chart": sheet, "bars": bars + 1, "seed": seed}
+    setup = {"clock": "internal", "chart": sheet, "seed": seed}
     engine = engine_for(style, {"swing": 0, **dict(values)}, **setup, **trading(turn))
     perform(engine, script, until=(bars + 1) * BAR)
     take = take_of(engine).to_sheet()

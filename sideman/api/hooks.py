@@ -14,7 +14,7 @@ from sideman.music.events import REST, harmony_in
 from sideman.music.key import KeyGuess
 from sideman.music.sheet import LeadSheet, Note
 from sideman.realtime.engine.time.song import form_of
-from sideman.realtime.hook_files import hook_in, read_slot, write_slot
+from sideman.realtime.hook_files import hook_in, hook_named, write_slot
 from sideman.soloist.controls import Controls
 from sideman.soloist.motifs.finding import last_phrase
 from sideman.soloist.motifs.fitting import Setting
@@ -85,9 +85,7 @@ def hook(
     `bars` takes only so much of a file, a sheet or a solo: the first and the last, counted from 1.
     """
     if isinstance(source, int):
-        if not (stored := read_slot(source)):
-            raise SidemanError(f"hook {source} is empty")
-        return Hook(stored)
+        return Hook(hook_named(source))
     if isinstance(source, LeadSheet):
         sheet = source
     elif isinstance(source, str | Path):

@@ -75,6 +75,9 @@ class ClipOptions(SongOptions, total=False):
     """For a solo that is written to a file."""
 
     loop: Annotated[bool | None, Flag("Join the end to the start, with no ending.", kind=bool)]
+    hook: Annotated[
+        int | str | Path | None, Flag("Open each chorus with this hook, varied.", "SLOT|FILE")
+    ]
 
 
 class JamOptions(SongOptions, total=False):

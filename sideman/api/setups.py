@@ -14,6 +14,7 @@ from sideman.realtime.engine.arrangement.plan import parse_arrangement, trade_ro
 from sideman.realtime.engine.parts.trading import MelodyKeys
 from sideman.realtime.engine.setup import Setup
 from sideman.realtime.engine.time.song import form_of
+from sideman.realtime.hook_files import hook_named
 
 _MOST_LATENCY = 250  # milliseconds, either way
 
@@ -40,7 +41,9 @@ def song_setup(
 
 
 def clip_setup(chart: sheets.Chart, options: ClipOptions) -> Setup:
-    return replace(song_setup(chart, options), loop=bool(options.get("loop")))
+    named = options.get("hook")
+    hook = None if named is None else hook_named(named)
+    return replace(song_setup(chart, options), loop=bool(options.get("loop")), hook=hook)
 
 
 def jam_setup(chart: sheets.Chart | None, options: JamOptions) -> Setup:

@@ -37,10 +37,21 @@ def hook_in(sheet: LeadSheet) -> Motif:
     return hook
 
 
+def hook_named(name: int | str | Path) -> Motif:
+    """The hook in a slot, whose number may be given as text; or else the one in a file."""
+    if isinstance(name, Path) or (isinstance(name, str) and not name.isdecimal()):
+        return _read_clip(Path(name))
+    if not (hook := read_slot(int(name))):
+        raise SidemanError(f"hook {name} is empty")
+    return hook
+
+
 def read_slot(slot: int) -> Motif | None:
     path = slot_file(slot)
-    if not path.exists():
-        return None
+    return _read_clip(path) if path.exists() else None
+
+
+def _read_clip(path: Path) -> Motif:
     sheet = read_sheet(path)
     try:
         return hook_in(sheet)

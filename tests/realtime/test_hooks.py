@@ -1,4 +1,6 @@
+import re
 from dataclasses import replace
+from pathlib import Path
 
 import mido
 import pytest
@@ -233,6 +235,24 @@ def test_emptying_a_slot_keeps_its_clip_and_storing_the_same_hook_again_adds_non
     assert read_slot(3) is None and earlier_hooks() == [HOOK]
 
 
+def test_a_solo_opens_its_choruses_with_a_hook_and_then_with_variations(tmp_path):
+    HOOK.store(1)
+    HOOK.save(tmp_path / "hook.mid")
+    options = {"chart": "C7 | F7 | C7 | G7", "choruses": 6, "seed": 0, "range": "55-88"}
+    sheet = sideman.solo(hook=1, **options).sheet
+    assert begins_with(sheet, 0, HOOK.sheet.notes)
+    later = [sheet.excerpt(bar, 2).notes for bar in (8, 16)]
+    assert all({65, 69, 72} <= {note.pitch for note in notes} for notes in later)
+    assert len({sheet.excerpt(0, 2).notes, *later}) == 3
+    assert sideman.solo(hook=tmp_path / "hook.mid", **options).sheet == sheet
+
+
+def test_in_an_arrangement_a_solos_hook_waits_for_the_first_solo_chorus():
+    HOOK.store(1)
+    solo = sideman.solo("C7 | F7", hook="1", arrangement="tacet, solo x2", range="55-88")
+    assert solo.sheet.notes[0].onset == 192 and begins_with(solo.sheet, 2, HOOK.sheet.notes)
+
+
 def test_the_api_takes_a_solos_last_phrase_through_other_chords(tmp_path):
     solo = sideman.solo("Dm7 | G7 | Cmaj7 | Cmaj7", seed=1)
     hook = sideman.hook(solo)
@@ -249,6 +269,7 @@ def test_the_api_takes_a_solos_last_phrase_through_other_chords(tmp_path):
     ("job", "complaint"),
     [
         (lambda: sideman.hook(4), "hook 4 is empty"),
+        (lambda: sideman.solo("C", hook=4), "hook 4 is empty"),
         (lambda: HOOK.store(9), "from 1 to 8, not 9"),
         (lambda: HOOK.varied("backwards"), "unknown variation"),
         (lambda: sideman.hook(read_chart("C")), "no melody"),
@@ -259,6 +280,13 @@ def test_the_api_takes_a_solos_last_phrase_through_other_chords(tmp_path):
 def test_a_mistake_in_the_api_is_named(job, complaint):
     with pytest.raises(SidemanError, match=complaint):
         job()
+
+
+def test_the_manuals_example_runs(tmp_path, monkeypatch):
+    manual = (Path(__file__).parents[2] / "docs/hooks.md").read_text("utf-8")
+    monkeypatch.chdir(tmp_path)
+    exec(re.search(r"```python\n(.*?)```", manual, re.DOTALL)[1], {})
+    assert read_slot(1) and {path.stem for path in tmp_path.glob("*.mid")} == {"sequence", "moved"}
 
 
 def test_the_command_loads_a_daws_clip_and_will_not_save_over_it(tmp_path):

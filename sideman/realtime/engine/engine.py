@@ -33,6 +33,7 @@ from sideman.realtime.engine.parts.line_up import accompanists, previewed_band
 from sideman.realtime.engine.parts.part import Stage
 from sideman.realtime.engine.parts.questions import Delegate
 from sideman.realtime.engine.parts.scheduler import NoteScheduler
+from sideman.realtime.engine.parts.theme import Theme
 from sideman.realtime.engine.parts.trading import Trader
 from sideman.realtime.engine.performance import Performance
 from sideman.realtime.engine.player_input import PlayerInput
@@ -151,6 +152,9 @@ class Engine:
             Task(self._note_end_due, self._end_due_notes),
             Task(self._finish_due, self._performance.finish),
         ]
+        if setup.hook:
+            theme = Theme(stage, hooks, setup.hook)
+            self._urgent_tasks.append(Task(theme.due, theme.open_chorus))
         self._quiet_tasks = [
             Task(ender.due, ender.take_next_step),
             Task(self._timing_due, self._performance.digest_timing),

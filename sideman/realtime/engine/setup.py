@@ -11,6 +11,7 @@ from sideman.realtime.engine.arrangement.set_list import Tune
 from sideman.realtime.engine.midi_map import Binding
 from sideman.realtime.engine.parts.trading import MelodyKeys
 from sideman.realtime.engine.time.clock import Clock
+from sideman.soloist.motifs.motif import Motif
 
 # `rhythm` is bass and drums. `full` adds chords, and a stand-in for a player who trades bars.
 Band = Literal["none", "rhythm", "full"]
@@ -28,6 +29,7 @@ class Setup:
     seed: int = 0
     bars: int | None = None  # finish after this many
     loop: bool = False  # those bars are a clip that joins its own start, in place of an ending
+    hook: Motif | None = None  # with which the chart's choruses open
     sends_clock: bool = False
     role: Role = SOLO  # unless the chart has an arrangement
     melody_keys: MelodyKeys = field(default_factory=MelodyKeys)

@@ -39,7 +39,10 @@ class HookBank:
             raise SidemanError(f"hook {slot} is empty: store a phrase in it first")
         if not is_playing:
             raise SidemanError(f"hook {slot} can be played only while Sideman is playing")
-        self._cue(self.slots[slot], now, varies=button == "vary-hook")
+        soonest = self._soonest(now)
+        if not self._can_play_from(soonest):
+            raise SidemanError("a hook can be played only in a solo, or in an answer")
+        self.play(self.slots[slot], soonest, button == "vary-hook", now)
 
     def _store(self, slot: int, tick: int) -> None:
         if not (phrase := self._melody.prompter.last_phrase(tick)):
@@ -47,30 +50,46 @@ class HookBank:
         self.put(slot, phrase)
         self._stage.notices.add(f"hook {slot} has {len(phrase.notes)} notes", once=False)
 
-    def _cue(self, hook: Motif, now: float, varies: bool) -> None:
+    def play(self, hook: Motif, earliest: int, varies: bool, now: float) -> None:
         """It begins when its place in the bar next comes round, after any hook that is sounding."""
         melody, song = self._melody, self._timeline.song
-        soonest = self._timeline.next_multiple(now, EIGHTH)
-        if melody.latest:
-            soonest = max(soonest, song.round_up(melody.latest.onset + 1, EIGHTH))
-        turn = self._turn_from(melody.prompter.free_of_hooks(soonest))
-        meter, _, position, *_ = song.place(turn.start)
-        hook = hook.in_meter(meter)
-        if varies:
-            kind, hook = first_variation(hook, self._kinds, self._rng)
-            self._kinds.remove(kind)
-            self._kinds.append(kind)
-        onset = turn.start + (hook.start - position) % meter.ticks
-        if onset + meter.beat > turn.end:
-            turn = self._turn_from(turn.end)
-            onset = turn.start + (hook.start - song.place(turn.start).position) % meter.ticks
-        quote = Quote(hook, onset, before=min(EIGHTH, onset - turn.start), after=EIGHTH)
-        melody.prompter.cue(quote, soonest)
+        free = melody.prompter.free_of_hooks(earliest)
+        if not self._can_play_from(free):
+            return
+        turn = self._turn_from(free)
+        meter = song.place(turn.start).meter
+        hook = self._varied(hook.in_meter(meter)) if varies else hook.in_meter(meter)
+
+        def onset_in(turn: Turn) -> int:
+            return turn.start + (hook.start - song.place(turn.start).position) % meter.ticks
+
+        onset = onset_in(turn)
+        if onset + meter.beat > turn.end and self._can_play_from(turn.end):
+            onset = onset_in(self._turn_from(turn.end))
+        free_from = max(self._soonest(now), self._stage.arranger.turn(onset).start)
+        breath = min(max(onset - free_from, 0), EIGHTH)
+        quote = Quote(hook, onset, before=breath, after=EIGHTH)
+        melody.prompter.cue(quote, earliest)
         melody.move_to(min(quote.start, melody.tick))
+
+    def _varied(self, hook: Motif) -> Motif:
+        kind, varied = first_variation(hook, self._kinds, self._rng)
+        self._kinds.remove(kind)
+        self._kinds.append(kind)
+        return varied
+
+    def _soonest(self, now: float) -> int:
+        """The first eighth on which the melody can still be changed."""
+        latest, soonest = self._melody.latest, self._timeline.next_multiple(now, EIGHTH)
+        if not latest:
+            return soonest
+        return max(soonest, self._timeline.song.round_up(latest.onset + 1, EIGHTH))
+
+    def _can_play_from(self, tick: int) -> bool:
+        turn = self._stage.arranger.turn(tick)
+        return turn.start != FAR_OFF and turn.material is Material.IMPROVISED
 
     def _turn_from(self, tick: int) -> Turn:
         """What is left of the soloist's turn, or else its next."""
         turn = self._stage.arranger.turn(tick)
-        if turn.start == FAR_OFF or turn.material is not Material.IMPROVISED:
-            raise SidemanError("a hook can be played only in a solo, or in an answer")
         return turn._replace(start=max(turn.start, tick))
