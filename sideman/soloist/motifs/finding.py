@@ -14,14 +14,14 @@ Notes = Sequence[MotifNote]
 LONGEST_SEARCHED = 40  # notes of a call, which bounds the cost of the search
 _FEWEST_IN_A_RIFF, _FEWEST_IN_A_PHRASE = 3, 4  # notes
 _MOST_IN_A_STATEMENT = 8  # notes; a phrase that is no longer is a riff the first time it is heard
-_CONVINCING = 0.5  # the share of a call's notes that a riff and its repeats must make up
+_CONVINCING = 0.5  # the share of a call's intervals that a riff and its repeats must make up
 _LONG_GAP = 4 * QUARTER // 3  # ticks between onsets; even a loose quarter note has fewer
 _MINOR_SIXTH = 8  # semitones; wider leaps than this are all alike
 _LONGEST_PHRASE, _PART_OF_A_LONGER = 4, 2  # bars
 
 
 class _Find(NamedTuple):
-    covered: int  # notes of the call that are the riff or its repeats
+    covered: int  # intervals of the call that lie within the riff or its repeats
     riff: Notes
 
 
@@ -33,7 +33,7 @@ def riff_in(call: Notes, earlier_calls: Sequence[Notes]) -> Notes | None:
     finds = [_repeat_within(call, moves)]
     finds += [_repeat_of(earlier, call, moves) for earlier in earlier_calls]
     for find in finds:
-        if find.covered >= _CONVINCING * len(call) and len(find.riff) >= _FEWEST_IN_A_RIFF:
+        if find.covered >= _CONVINCING * len(moves) and len(find.riff) >= _FEWEST_IN_A_RIFF:
             return find.riff
     return call if len(call) <= _MOST_IN_A_STATEMENT and len(phrases_in(call)) == 1 else None
 
@@ -57,7 +57,7 @@ def _repeat_within(call: Notes, moves: Sequence[tuple[int, bool]]) -> _Find:
         for is_match, run in groupby(matches):
             count = len(list(run))
             repeated = count + 1  # notes
-            covered = repeated + min(repeated, lag)
+            covered = count + min(count, lag)
             if is_match and repeated >= _FEWEST_IN_A_RIFF and covered > best.covered:
                 cycles = -(-_FEWEST_IN_A_RIFF // lag)
                 best = _Find(covered, call[first : first + min(repeated, cycles * lag)])
@@ -67,7 +67,7 @@ def _repeat_within(call: Notes, moves: Sequence[tuple[int, bool]]) -> _Find:
 
 def _repeat_of(earlier: Notes, call: Notes, moves: Sequence[tuple[int, bool]]) -> _Find:
     first, _, count = SequenceMatcher(None, moves, _moves(earlier)).find_longest_match()
-    return _Find(count + 1, call[first : first + count + 1])
+    return _Find(count, call[first : first + count + 1])
 
 
 def phrases_in(notes: Notes) -> list[list[MotifNote]]:

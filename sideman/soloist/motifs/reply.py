@@ -141,7 +141,7 @@ class Reply:
         room = self._landing - onset
         if sum(note.onset - motif.start < room for note in motif.notes) < _FEWEST_QUOTED:
             return None
-        motif, wait = motif.opening(room), onset - turn.start
+        motif, wait = _ending_on_an_eighth(motif).opening(room), onset - turn.start
         if wait > meter.beat + EIGHTH:
             return Quote(motif, onset, before=EIGHTH)
         # An answer begins on time, and the model could not reach the quote in so short a wait.
@@ -163,6 +163,12 @@ def ending_by(event: Event, room: int) -> Event:
     """Cut to fit so many ticks; or stretched to, if too little would be left for a note."""
     fills_it = room - event.duration < SIXTEENTH
     return Event(event.pitch, room) if fills_it else event
+
+
+def _ending_on_an_eighth(motif: Motif) -> Motif:
+    """So that the model does not go on from the middle of a triplet."""
+    *earlier, last = motif.notes
+    return motif.with_notes([*earlier, last._replace(duration=last.duration + -last.end % EIGHTH)])
 
 
 def _landing_in(turn: TradedTurn, earliest: int, rng: Random) -> tuple[int, int]:

@@ -68,7 +68,7 @@ class HookBank:
             onset = onset_in(self._turn_from(turn.end))
         free_from = max(self._soonest(now), self._stage.arranger.turn(onset).start)
         breath = min(max(onset - free_from, 0), EIGHTH)
-        quote = Quote(hook, onset, before=breath, after=EIGHTH)
+        quote = Quote(hook, onset, before=breath, after=EIGHTH + -hook.end % EIGHTH)
         melody.prompter.cue(quote, earliest)
         melody.move_to(min(quote.start, melody.tick))
 
