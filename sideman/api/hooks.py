@@ -21,6 +21,7 @@ from sideman.soloist.motifs.fitting import Setting
 from sideman.soloist.motifs.motif import Motif, notes_in
 from sideman.soloist.motifs.quote import Quote
 from sideman.soloist.motifs.variations import VARIATIONS, first_variation
+from sideman.soloist.resolving import resolved
 
 if TYPE_CHECKING:
     from sideman.api.offline import Solo
@@ -124,10 +125,7 @@ def _round_and_round(motif: Motif, form: LeadSheet, controls: Controls) -> tuple
             harmony = harmony_in(form, onset)
             key = key.after(harmony.chord)
             setting = Setting.of(harmony.chord, key.tonic, controls)
-            pitch, duration = quote.event_at(onset, harmony, setting)
-            coming = harmony.coming
-            if coming and (coming.clashes(pitch) if controls.tension else not coming.has(pitch)):
-                duration = min(duration, harmony.ticks_left)
+            pitch, duration = resolved(quote.event_at(onset, harmony, setting), harmony, controls)
             if pitch != REST:
                 notes.append(Note(onset, min(duration, form.length - onset), pitch))
     return tuple(notes)

@@ -12,6 +12,7 @@ from sideman.soloist.motifs.motif import notes_in
 from sideman.soloist.motifs.prompter import Prompter
 from sideman.soloist.motifs.reply import TradedTurn
 from sideman.soloist.passage import SheetPassage, improvise
+from sideman.soloist.resolving import resolved
 from sideman.soloist.soloist import Soloist
 
 
@@ -38,7 +39,8 @@ class _Answer(SheetPassage):
     def add(self, event: Event, harmony: Harmony | None = None) -> Event:
         onset, place, harmony = self._onset, self.place, harmony or self.harmony
         if self._prompter.has_event_at(onset):
-            event = self._prompter.event_at(onset, harmony, self._controls)
+            written = self._prompter.event_at(onset, harmony, self._controls)
+            event = resolved(written, harmony, self._controls)
         else:
             event = self._prompter.shaped(onset, event, harmony, self._controls)
         event = super().add(event, harmony)
