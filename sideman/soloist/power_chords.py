@@ -11,12 +11,13 @@ ROOTS_WITH_NO_THIRD = {
     for root in range(12)
 }
 _NEITHER_MAJOR_NOR_MINOR = mask_of((0, 2, 5, 7, 10))  # the pentatonic scale that has no third
+_BARE_FIFTHS = frozenset(mask_of((root, root + 7)) for root in range(12))
 _RIFF_CHORDS = 4
 
 
 def is_in_a_riff(chords: tuple[int, ...]) -> bool:
     """Whether a bare fifth is among the latest chords. If so, the others' thirds are guesses."""
-    return any(tones.bit_count() == 2 for tones in chords[-_RIFF_CHORDS:])
+    return not _BARE_FIFTHS.isdisjoint(chords[-_RIFF_CHORDS:])
 
 
 def doubtful_thirds(root: int, key_tones: int) -> int:
