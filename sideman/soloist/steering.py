@@ -36,8 +36,8 @@ _RARE_REST = -3  # for a rest, in a style that has next to none
 _REST_PER_DENSITY = 4
 _LENGTH_PER_DENSITY = 3  # for each doubling of a note's length
 _TOO_QUICK = 12  # against each halving of a note's length below the style's shortest
-_DENSITY_PER_INTENSITY = 0.3
-_HEIGHT_PER_INTENSITY = 1.3  # for each octave up
+_DENSITY_PER_INTENSITY = 0.45
+_HEIGHT_PER_INTENSITY = 3  # for each octave up
 
 _HIGH_TENSION_GAIN = 2
 _LOW_TENSION_GAIN = 4
