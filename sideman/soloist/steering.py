@@ -37,7 +37,8 @@ _REST_PER_DENSITY = 4
 _LENGTH_PER_DENSITY = 3  # for each doubling of a note's length
 _TOO_QUICK = 12  # against each halving of a note's length below the style's shortest
 _DENSITY_PER_INTENSITY = 0.45
-_HEIGHT_PER_INTENSITY = 3  # for each octave up
+_HEIGHT_PER_INTENSITY = 4  # for each octave up
+_FURTHEST_PUSH = 3  # semitones past the range's middle; a line pushed against its end goes flat
 
 _HIGH_TENSION_GAIN = 2
 _LOW_TENSION_GAIN = 4
@@ -123,7 +124,8 @@ def _row_with_no_chord(
     sparseness = NEUTRAL - density
     pitches = np.full(PITCH_TOKENS, _OUT_OF_RANGE)
     in_range = _indices_of(low, high)
-    pitches[in_range] = rise * (PITCHES[in_range] - (low + high) / 2) / 12
+    semitones_the_right_way = np.sign(rise) * (PITCHES[in_range] - (low + high) / 2)
+    pitches[in_range] = abs(rise) * np.minimum(semitones_the_right_way - _FURTHEST_PUSH, 0) / 12
     pitches[REST_INDEX] = _REST_PER_DENSITY * sparseness
     if sampling.rest == 0:
         pitches[REST_INDEX] += _RARE_REST
