@@ -5,7 +5,6 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from time import perf_counter
 from typing import Any, NamedTuple
-from unittest.mock import patch
 
 from sideman.evaluate.bench.script import Script, daw, note_by_note, summary, unpredictable
 from sideman.music import midi
@@ -16,6 +15,7 @@ from sideman.realtime.companions.prefetcher import AnswerPrefetcher
 from sideman.realtime.engine.controls import ControlState
 from sideman.realtime.engine.engine import Engine
 from sideman.realtime.engine.setup import Setup
+from sideman.realtime.engine.view import EngineView
 from sideman.realtime.loop import Loop
 from sideman.realtime.midi.ports import Arrival, Ports, Side
 from sideman.realtime.on_stage import on_stage
@@ -91,19 +91,17 @@ class _Stopwatch(Ports):
 
 class _Performance(NamedTuple):
     answers: list[_Answer]
-    look_aheads: int
-    skipped: int  # notes that would have come too late
+    view: EngineView
 
 
 def _perform(soloist: Soloist, script: Script) -> _Performance:
     controls = ControlState({soloist.name: soloist}, {"swing": 0, "tension": 0})
     worker = ModelWorker()
-    with patch.object(soloist, "look_ahead", wraps=soloist.look_ahead) as look_ahead:
-        engine = _WatchedEngine(controls, Setup(straight=True), worker.take)
-        ports = _Stopwatch(script, engine)
-        with on_stage(ports.done, pause=threading.Event()):
-            Loop(engine, ports, [worker, AnswerPrefetcher(engine.view)]).run(ports.done)
-    return _Performance(ports.answers, look_ahead.call_count, engine.view.skipped_notes)
+    engine = _WatchedEngine(controls, Setup(straight=True), worker.take)
+    ports = _Stopwatch(script, engine)
+    with on_stage(ports.done, pause=threading.Event()):
+        Loop(engine, ports, [worker, AnswerPrefetcher(engine.view)]).run(ports.done)
+    return _Performance(ports.answers, engine.view)
 
 
 def _beats_in(seconds: float) -> int:
@@ -139,7 +137,7 @@ def unexpected_chords(
     beats = _beats_in(seconds)
     changes = unpredictable(beats, QUARTER, seed=0, qualities=list(QUALITIES))
     script = note_by_note(daw(changes, beats * QUARTER, _TEMPO), gap)
-    answers, look_aheads, skipped = _perform(soloist, script)
+    answers, view = _perform(soloist, script)
     timed = [each for each in answers if not each.is_early]
     waits = [min(each.chord.awaited_until, each.sent) - each.chord.came for each in timed]
     totals = [each.sent - each.chord.came for each in timed]
@@ -151,7 +149,7 @@ def unexpected_chords(
             "on_a_change": len(answers),
             "fitting": sum(each.fits for each in answers),
             "before_the_last_key": len(answers) - len(timed),
-            "skipped": skipped,
+            "skipped": view.skipped_notes,
         },
-        "look_aheads": look_aheads,
+        "look_aheads": {"begun": view.look_aheads, "missed": view.missed_look_aheads},
     }
