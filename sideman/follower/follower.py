@@ -1,6 +1,7 @@
 """Following a player's chords as they come, with no look-ahead."""
 
 import math
+from typing import NamedTuple
 
 from sideman.follower.belief import Belief, Progressions, shipped_progressions
 from sideman.follower.block_chords import name_block_chord
@@ -21,6 +22,12 @@ from sideman.music.meter import QUARTER, Meter
 _LEGATO = 0.15  # seconds after an attack in which letting go of old keys can still name the chord
 _PAUSE = 4 * QUARTER  # ticks of no attack, after which any voicing is taken as a block chord
 _SHORT_CHORD = 2 * QUARTER
+
+
+class _Naming(NamedTuple):
+    expectation: Expectation | None
+    hearing: Hearing
+    chord: Chord | None  # None if there is nothing to name yet
 
 
 class Follower:
@@ -45,6 +52,7 @@ class Follower:
         self.gaps = NoteGaps()
         self._deadline: float | None = math.inf  # None until it is asked for
         self._hearing: Hearing | None = None  # of the present attack, once it is settled
+        self._naming: _Naming | None = None  # of the keys as they are, until it is settled on
         self._departed_until = -math.inf  # the tick at which the expected chord that was left ends
         # What was known before the present attack.
         self._traces = NoteTraces(tick=-_PAUSE)
@@ -80,6 +88,7 @@ class Follower:
         """Take in a pedal, or a key that the record of held keys has down for the harmony."""
         before = self.keys.attack
         self._texture.keys_moved()
+        self._naming = None
         if isinstance(event, Press):
             moment = Attack(now, now, tick, meter, position)
             attack = self.keys.press(event.pitch, event.velocity, moment)
@@ -99,23 +108,46 @@ class Follower:
         if not (attack := self.keys.attack):
             return
         before = self.chord
-        hearing = self._hearing = self._hear_attack(attack, expectation)
-        if hearing.voicing and hearing.is_block:
-            at_face_value = not self.chord or self._texture.gathered(attack) is not None
-            self.chord = name_block_chord(hearing, hearing.voicing, at_face_value)
-        elif not self.chord and len(attack.pitches) == 1 and not hearing.traces.suggests_harmony:
-            return
-        elif expectation:
-            self.chord = self._figures.name_expected(hearing, self.chord, expectation)
-        else:
-            self.chord = self._figures.name(hearing, self.chord)
-        if expectation:
+        _, self._hearing, self.chord = self._naming_of(attack, expectation)
+        self._naming = None
+        if self.chord and expectation:
             self._note_departure(attack, expectation, before)
+
+    def preview(self, expectation: Expectation | None = None) -> Chord | None:
+        """What `settle` will name if no key moves, once the keys could be a whole chord.
+
+        `settle` then has the work already done.
+        """
+        attack = self.keys.attack
+        if (
+            not attack
+            or self.deadline == math.inf
+            or len(attack.pitches) < self._texture.fewest_keys
+        ):
+            return None
+        return self._naming_of(attack, expectation).chord
 
     def digest(self) -> None:
         """Do now, in a quiet moment, work that would otherwise fall on the next attack."""
         if self._hearing:
             _ = self._hearing.traces, self._hearing.belief.outlook
+
+    def _naming_of(self, attack: Attack, expectation: Expectation | None) -> _Naming:
+        if not self._naming or self._naming.expectation != expectation:
+            hearing = self._hear_attack(attack, expectation)
+            self._naming = _Naming(expectation, hearing, self._name(hearing, expectation))
+        return self._naming
+
+    def _name(self, hearing: Hearing, expectation: Expectation | None) -> Chord | None:
+        attack = hearing.attack
+        if hearing.voicing and hearing.is_block:
+            at_face_value = not self.chord or self._texture.gathered(attack) is not None
+            return name_block_chord(hearing, hearing.voicing, at_face_value)
+        if not self.chord and len(attack.pitches) == 1 and not hearing.traces.suggests_harmony:
+            return None
+        if expectation:
+            return self._figures.name_expected(hearing, self.chord, expectation)
+        return self._figures.name(hearing, self.chord)
 
     def _note_departure(
         self, attack: Attack, expectation: Expectation, before: Chord | None
