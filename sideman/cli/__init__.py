@@ -26,8 +26,8 @@ from sideman.cli import (
 )
 from sideman.errors import SidemanError
 
-# Python's own 700 has it search all that is being imported for garbage, again and again.
-_OBJECTS_BETWEEN_COLLECTIONS = 100_000
+# Python looks for garbage every 700 objects, and so walks all that is being imported many times.
+_COLLECTION_THRESHOLDS = (100_000, 1, 1)
 
 app = typer.Typer(
     help="You play the chords; Sideman plays the melody, live, in time with your DAW.",
@@ -47,7 +47,7 @@ app.add_typer(study.app, name="study")
 def main() -> None:
     # Playing multiplies only tiny matrices, and a pool of BLAS threads costs start-up time.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    gc.set_threshold(*_COLLECTION_THRESHOLDS)
     atexit.register(gc.freeze)  # or the last collection walks every object, to no purpose
     if isinstance(sys.stdout, io.TextIOWrapper):  # a title may be in any script
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -10,7 +10,7 @@ from contextlib import ExitStack, contextmanager
 from sideman.realtime.scheduling import real_time
 
 _SWITCH = 0.0002  # seconds; the longest that another thread may keep the interpreter
-_OBJECTS_BETWEEN_COLLECTIONS = 700  # few, so that no collection is long enough to delay a note
+_COLLECTION_THRESHOLDS = (700, 10, 10)  # Python's own; each collection is too short to delay a note
 _ENDINGS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGBREAK")
 _PAUSE = "SIGTSTP"  # Ctrl-Z
 
@@ -34,6 +34,6 @@ def on_stage(stop: threading.Event, pause: threading.Event) -> Iterator[None]:
         undo.callback(gc.unfreeze)
         gc.freeze()  # so that no collection has to walk all that was imported
         undo.callback(gc.set_threshold, *gc.get_threshold())
-        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+        gc.set_threshold(*_COLLECTION_THRESHOLDS)
         undo.enter_context(real_time())
         yield
