@@ -13,6 +13,7 @@ from sideman.realtime.takes_folder import takes_folder
 # The usual sizes.
 BARS, TUNES, SONGBOOK, SET_LIST, TAKES = 32, 20, 100, 15, 20
 _CHORDS = ("G", "C", "D7", "Em", "Am7", "Bm", "A7", "F", "G7", "C D")
+_HOOK = 'X:1\nM:4/4\nL:1/8\nK:G\n"G"GABd e2dB | "C"c2AG E4 |]\n'
 _IREAL_CHORDS = ("G", "C^7", "D7", "E-", "A-7", "B-")
 
 
@@ -22,6 +23,7 @@ def make_inputs(scale: int) -> None:
     Path("chart.txt").write_text(_chart(bars))
     Path("chart.cho").write_text(_chordpro(bars))
     Path("playlist.html").write_text(_playlist(SONGBOOK * scale))
+    Path("hook.abc").write_text(_HOOK)
     tune = sideman.solo("chart.txt", style="folk")
     for suffix in ("abc", "mid", "musicxml", "mxl"):
         tune.save(f"tune.{suffix}")

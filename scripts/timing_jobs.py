@@ -69,6 +69,16 @@ def _soloing(scale: int) -> list[Job]:
         _solo(f"`solo --key`, {BARS} bars", key="G mixolydian"),
         _solo(f"`solo --intensity`, {BARS} bars", intensity=0.8),
         _solo(f"`solo --loop`, {BARS} bars", loop=True),
+        _solo(f"`solo --hook`, {BARS} bars", hook="hook.abc"),
+        Job(
+            f"A hook over a chart, {BARS} bars",
+            call=lambda: sideman.hook("hook.abc").over("chart.txt"),
+        ),
+        Job(
+            f"`hooks load`, from {BARS} bars",
+            "hooks load 1 tune.mid --bars 1-4",
+            lambda: sideman.hook("tune.mid", bars=(1, 4)).store(1),
+        ),
         _solo(f"`solo` to .wav, {BARS} bars", output="run/out.wav"),
         _solo(
             "`solo --arrangement`, 4 choruses",
