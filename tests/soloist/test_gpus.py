@@ -8,19 +8,20 @@ from ctypes.util import find_library
 from pathlib import Path
 
 import pytest
+from planners import SlowThread, perform_with_thread
 from scripted import BAR, engine_for, note_ons, notices, perform
 
 from sideman import SidemanError
 from sideman.evaluate.bench.script import daw, faults, on_changes, unpredictable
 from sideman.music.meter import WHOLE
 from sideman.soloist import gpus
-from sideman.soloist.families import FAMILIES, load_on_gpu, load_soloist
+from sideman.soloist.families import FAMILIES, for_real_time, load_on_gpu, load_soloist
 from sideman.soloist.runtime import CPU, WEBGPU, onnxruntime
 from sideman.soloist.session import BoundRun
 
 SOFTWARE_DRIVER = Path("/usr/lib/chromium/vk_swiftshader_icd.json")
 STORED = Path(__file__).parents[1] / "stored"
-BARS, FAILING_BAR = 6, 2
+BARS, FAILING_BAR = 24, 2
 SONG = daw(unpredictable(BARS, WHOLE, seed=0), BARS * WHOLE, 120)
 
 
@@ -90,3 +91,29 @@ def test_the_gpu_plays_the_cpus_notes_until_it_fails_and_the_cpu_then_plays_on(o
     assert [notice[:14] for notice in notices(engine)] == ["the GPU failed"]
     after = [note for note in on_changes(SONG, answer) if note.number > FAILING_BAR]
     assert after and all(note.fits and abs(note.lateness) < 1e-6 for note in after)
+
+
+def test_in_real_time_only_the_models_own_thread_waits_for_the_gpu(on_gpu, monkeypatch):
+    runs_by_thread, thread = {"timing": 0, "model": 0}, ["timing"]
+    run_on_gpu, step = BoundRun._run_on_gpu, SlowThread.step
+
+    def counted_run(self):
+        runs_by_thread[thread[0]] += 1
+        run_on_gpu(self)
+
+    def marked_step(self, now, free_until):
+        thread[0] = "model"
+        commands = list(step(self, now, free_until))
+        thread[0] = "timing"
+        return commands
+
+    monkeypatch.setattr(BoundRun, "_run_on_gpu", counted_run)
+    monkeypatch.setattr(SlowThread, "step", marked_step)
+    live, until = for_real_time(on_gpu), FAILING_BAR * BAR
+    engine, answer = perform_with_thread(live, 0.01, SONG.messages, until)
+
+    has_work_for_a_gpu = on_gpu.family.plans_phrases or on_gpu.thinking > 0
+    assert not runs_by_thread["timing"] and not notices(engine)
+    assert (runs_by_thread["model"] > 0) == (live.provider != CPU) == has_work_for_a_gpu
+    _, cpus_answer = perform_with_thread(on_gpu.cpu_fallback, 0.01, SONG.messages, until)
+    assert note_ons(answer) and answer == cpus_answer
