@@ -15,7 +15,8 @@ from sideman.models.families import family_of
 from sideman.models.loop import Progress, report_nothing
 from sideman.models.recipe import Recipe, load_recipe
 from sideman.music.signature import Signature
-from sideman.soloist.bundle import MANIFEST
+from sideman.soloist.bundle import MANIFEST, Bundle
+from sideman.soloist.families import load_bundle
 
 # Fine-tuning makes this many passes over one's own tunes, within these limits in events.
 _PASSES = 40
@@ -29,6 +30,7 @@ class TrainingJob(NamedTuple):
     recipe: Recipe
     datasets: list[Dataset]
     start: Checkpoint | None
+    parent: Bundle | None = None  # whose graphs a personal style takes over
 
 
 class Trained(NamedTuple):
@@ -77,7 +79,9 @@ def prepare_job(
         raise SidemanError("give the tunes to learn from with --data")
 
     values = loaded.model_dump()
+    parent = None
     if checkpoint and not recipe:
+        parent = _bundle_of(str(start))
         values |= _fine_tuning_fields(loaded, checkpoint.run.recipe, datasets)
     if pretrained:
         values["network"]["pretrained"] = str(pretrained)
@@ -87,7 +91,7 @@ def prepare_job(
         values["events"] = events
     # Whatever the budget, a run has as many checks as its recipe gives it.
     values["check_every"] = max(loaded.check_every * values["events"] // loaded.events, 1)
-    return TrainingJob(Recipe.checked(values, "the recipe"), datasets, checkpoint)
+    return TrainingJob(Recipe.checked(values, "the recipe"), datasets, checkpoint, parent)
 
 
 def run_job(
@@ -99,8 +103,16 @@ def run_job(
         raise needs_force(folder, "already holds a bundle")
     best = training.train(job.recipe, job.datasets, folder, job.start, progress, force=force)
     if training.is_main_process():
-        export(best, folder, force=force)
+        export(best, folder, force=force, like=job.parent)
     return Trained(folder, best.run.curve[0], best.run.kept, best.run.signature)
+
+
+def _bundle_of(start: str) -> Bundle | None:
+    """A checkpoint has none, and a run's folder may have none that is whole."""
+    try:
+        return load_bundle(start)
+    except SidemanError:
+        return None
 
 
 def _default_recipe(start: str | Path | None, pretrained: str | Path | None) -> str:

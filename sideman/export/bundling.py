@@ -10,20 +10,27 @@ from onnx import numpy_helper
 from sideman.errors import SidemanError
 from sideman.export.gpt_graph import gpt_model
 from sideman.export.manifest import manifest_of, run_of
-from sideman.export.onnx_files import serialise, trace
+from sideman.export.onnx_files import WEIGHT_PREFIX, serialise, trace, with_weights
 from sideman.export.parity import EVENTS, check_decoder, check_parity
 from sideman.export.replacing import check_bundle_folder
 from sideman.models.checkpoint import BEST, Checkpoint, load_checkpoint
 from sideman.models.families import Recurrent, build, family_of
 from sideman.models.gpt import GptModel
-from sideman.soloist.bundle import GPU_DECODER, LARGE, Bundle, bundle_path
+from sideman.soloist.bundle import GPU_DECODER, LARGE, Bundle, Manifest, bundle_path
 from sideman.soloist.families import load_bundle, load_soloist
 
 
 def export(
-    checkpoint: Checkpoint, folder: Path, precision: str | None = None, force: bool = False
+    checkpoint: Checkpoint,
+    folder: Path,
+    precision: str | None = None,
+    force: bool = False,
+    like: Bundle | None = None,
 ) -> str:
-    """Write a bundle if it agrees with PyTorch, and give a sentence on how closely it does."""
+    """Write a bundle if it agrees with PyTorch, and give a sentence on how closely it does.
+
+    The graphs of `like` are given the new weights, which is far quicker than tracing them again.
+    """
     recipe = checkpoint.run.recipe
     family = family_of(recipe.network)
     precision = precision or recipe.precision
@@ -32,7 +39,13 @@ def export(
     check_bundle_folder(folder, force)
     network = build(recipe.network, checkpoint.tensors).eval()
     manifest = manifest_of(checkpoint.run)
-    if family.step_graphs:
+    if (
+        like
+        and family.step_graphs
+        and (reused := _reused(like, cast(Recurrent, network), manifest))
+    ):
+        graphs, agreement = reused
+    elif family.step_graphs:
         steps = family.step_graphs(network)
         graphs = {name: serialise(trace(step)) for name, step in steps.items()}
         agreement = _check_steps(cast(Recurrent, network), Bundle(folder.name, manifest, graphs))
@@ -40,6 +53,17 @@ def export(
         graphs, agreement = _checked_decoders(cast(GptModel, network), precision)
     Bundle(folder.name, manifest, graphs).save(folder)
     return agreement
+
+
+def _reused(
+    like: Bundle, network: Recurrent, manifest: Manifest
+) -> tuple[dict[str, bytes], str] | None:
+    """None if they then disagree with the network, as when they hold tables made from old weights."""
+    graphs = {name: with_weights(graph, network) for name, graph in like.graphs.items()}
+    try:
+        return graphs, _check_steps(network, Bundle(like.name, manifest, graphs))
+    except SidemanError:
+        return None
 
 
 def _check_steps(network: Recurrent, bundle: Bundle) -> str:
@@ -69,7 +93,7 @@ def starting_point(name: str) -> Checkpoint:
     stored = _stored_weights(bundle) if family.trains_from_bundle else {}
     network = build(run.recipe.network)
     for key, parameter in network.named_parameters():
-        tensor = stored.get(f"network.{key}")
+        tensor = stored.get(WEIGHT_PREFIX + key)
         if tensor is None:
             raise SidemanError(f"{name} does not hold whole weights: start from its checkpoint")
         parameter.data = torch.tensor(numpy_helper.to_array(tensor))

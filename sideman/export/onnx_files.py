@@ -5,6 +5,8 @@ import warnings
 
 import onnx
 import torch
+from onnx import numpy_helper
+from torch import nn
 
 from sideman.models.step_graphs import StepGraph
 from sideman.soloist.session import ROWS
@@ -12,6 +14,7 @@ from sideman.soloist.session import ROWS
 # Both are within what the last ONNX Runtime for Intel Macs can load.
 OPSET = 18
 _IR_VERSION = 10
+WEIGHT_PREFIX = "network."  # before its key, in the name of a weight in a graph
 
 
 def trace(step: StepGraph) -> onnx.ModelProto:
@@ -40,3 +43,14 @@ def serialise(model: onnx.ModelProto) -> bytes:
         del part.metadata_props[:]
     serialised: bytes = model.SerializeToString()
     return serialised
+
+
+def with_weights(graph: bytes, network: nn.Module) -> bytes:
+    """A traced graph with this network's weights in place of its own, where they have one shape."""
+    model = onnx.load_model_from_string(graph)
+    weights = {WEIGHT_PREFIX + key: tensor for key, tensor in network.state_dict().items()}
+    for stored in model.graph.initializer:
+        weight = weights.get(stored.name)
+        if weight is not None and list(weight.shape) == list(stored.dims):
+            stored.CopyFrom(numpy_helper.from_array(weight.numpy(), stored.name))
+    return serialise(model)

@@ -1,3 +1,5 @@
+from unittest.mock import Mock
+
 import pytest
 import torch
 from helpers import soloist
@@ -11,6 +13,7 @@ from sideman.models.checkpoint import Checkpoint, Run, load_checkpoint
 from sideman.models.families import build
 from sideman.models.recipe import LiveShape, Recipe, TwinShape
 from sideman.music.styles import STYLES
+from sideman.soloist.families import load_bundle
 
 
 def untrained(shape):
@@ -45,6 +48,23 @@ def test_an_export_that_disagrees_with_pytorch_writes_nothing(tmp_path, monkeypa
     with pytest.raises(SidemanError, match="ONNX and PyTorch disagree"):
         export(untrained(LiveShape(width=16)), tmp_path / "bundle")
     assert not (tmp_path / "bundle").exists()
+
+
+def test_a_parents_graphs_are_given_the_new_weights_without_tracing(tmp_path, monkeypatch):
+    monkeypatch.delattr("sideman.export.bundling.trace")
+    run, weights = starting_point("jazz")
+    tuned = {
+        name: weight * 0.9 if weight.is_floating_point() else weight
+        for name, weight in weights.items()
+    }
+    export(Checkpoint(run, tuned), tmp_path, like=load_bundle("jazz"))
+    torch.testing.assert_close(starting_point(str(tmp_path)).tensors, tuned)
+
+
+def test_a_network_is_traced_if_the_parents_graphs_do_not_suit_it(tmp_path, monkeypatch):
+    monkeypatch.setattr("sideman.export.bundling.trace", Mock(side_effect=InterruptedError))
+    with pytest.raises(InterruptedError):
+        export(untrained(LiveShape(width=16)), tmp_path, like=load_bundle("jazz"))
 
 
 def test_a_file_that_is_not_a_checkpoint_is_named(tmp_path):
