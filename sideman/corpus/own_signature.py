@@ -28,6 +28,7 @@ _DECIMALS = 4
 
 _LEAST_BLUE_SHARE = 0.035  # of all the notes; passing notes are spread more thinly
 _MOST_BLUE_NOTES = 3
+_FLAT_FIFTH, _FLAT_THIRD_AND_SEVENTH = 6, (3, 10)
 _LEAST_HELD_SHARE = 0.02  # of the long notes
 
 _FEWEST_MOVES = 3  # from one note of a lick to the next
@@ -39,6 +40,7 @@ _RAREST_SHORT_LICKS = {
 }  # the same by their moves, as short runs also come back by chance
 # A scale or a broken chord goes on in many ways. Half a lick is usually a sign of all of it.
 _LEAST_COMPLETED = 0.4
+_CLEARLY_FEWER = 0.7  # a lick is taken to stay in the key unless far fewer of its uses agree on it
 
 Move = tuple[int, int]  # the interval to the next note, and the ticks until it
 
@@ -83,11 +85,11 @@ def _blue_notes(notes: Sequence[_Note]) -> dict[int, float]:
     """The degrees that are often played outside both the key and the chord, with their shares."""
     every = Counter((note.pitch - note.tonic.root) % 12 for note in notes)
     outside = Counter((note.pitch - note.tonic.root) % 12 for note in notes if _is_outside(note))
-    return {
-        degree: round(every[degree] / len(notes), _DECIMALS)
-        for degree, count in outside.most_common(_MOST_BLUE_NOTES)
-        if count >= max(_LEAST_BLUE_SHARE * len(notes), _FEWEST_TIMES)
-    }
+    fewest = max(_LEAST_BLUE_SHARE * len(notes), _FEWEST_TIMES)
+    degrees = [degree for degree, count in outside.most_common(_MOST_BLUE_NOTES) if count >= fewest]
+    if _FLAT_FIFTH in degrees:  # the blues scale, whose third and seventh are blue in a major key
+        degrees += [degree for degree in _FLAT_THIRD_AND_SEVENTH if every[degree] >= fewest]
+    return {degree: round(every[degree] / len(notes), _DECIMALS) for degree in degrees}
 
 
 def _is_outside(note: _Note) -> bool:
@@ -187,7 +189,7 @@ def _lick_of(
         ],
         from_tonic=mode(from_tonic.elements()),
         from_root=mode(from_root.elements()),
-        follows_chords=max(from_root.values()) > max(from_tonic.values()),
+        follows_chords=max(from_tonic.values()) < _CLEARLY_FEWER * max(from_root.values()),
         third=mode(note.chord.third for note in firsts),
     )
 

@@ -11,6 +11,7 @@ from sideman.encoding.features import Floats
 from sideman.music.chord import Chord, mask_of
 from sideman.music.events import REST, Event, Place, Step
 from sideman.music.held_notes import is_wrong
+from sideman.music.meter import Meter
 from sideman.music.pitch import LOWEST
 from sideman.music.signature import Lick, Signature
 from sideman.music.tonic import MAJOR_THIRD, MINOR_THIRD, PHRASE_BARS, Tonic, TonicGuess
@@ -18,10 +19,11 @@ from sideman.soloist.controls import NEUTRAL, Controls
 from sideman.soloist.steering import DURATION_BIASES
 
 _FORCED = 60.0  # nats; enough to leave the network no other choice
-_CUED_SHARE = 0.85  # of the owner's licks; the network plays a few more by itself
+_MOST_OWED = 2.0  # licks; each adds as much again to the chance of the next
+_CUED_SHARE = 0.9  # of the owner's licks; the network plays a few more by itself
 _PLAINEST_WITH_LICKS = 0.25  # the tension below which they are left out
 _AVERAGED_NOTES = 48  # over which a blue note's share is measured
-_LIFT_FOR_ABSENCE, _MOST_LIFT = 6.0, 3.5  # nats, for a blue note that has gone unplayed
+_LIFT_FOR_ABSENCE, _MOST_LIFT = 10.0, 7.0  # nats, for a blue note that has gone unplayed
 
 
 class _Cue(NamedTuple):
@@ -41,18 +43,21 @@ class Marks(NamedTuple):
     cue: _Cue | None = None  # in that bar
     next_cue: _Cue | None = None  # in the bar after it
     to_play: tuple[Event, ...] = ()  # the rest of a lick that has begun
+    owed: float = 0.0  # the licks that its owner would have played by now, less those begun
 
     def after(self, step: Step, signature: Signature, rng_state: int) -> "Marks":
         place, (chord, _, _), event = step
         marks = self
         if place.bar != self.bar:
-            next_cue = _draw_cue(signature, place, Random(rng_state))
-            marks = marks._replace(bar=place.bar, cue=self.next_cue, next_cue=next_cue)
+            marks = self._in_new_bar(place, signature, Random(rng_state))
         if event.pitch != REST:
             marks = marks._replace(last_pitch=event.pitch)
             if chord:
                 marks = marks._replace(shortfalls=self._shortfalls(event.pitch, chord, signature))
-        return marks._replace(tonic=self.tonic.after(step), to_play=self._left_after(step))
+        to_play = self._left_after(step)
+        if to_play and not self.to_play:
+            marks = marks._replace(owed=marks.owed - 1)
+        return marks._replace(tonic=self.tonic.after(step), to_play=to_play)
 
     def steer(
         self,
@@ -74,6 +79,20 @@ class Marks(NamedTuple):
                 bias[DURATION_BIASES][ticks:] -= _FORCED
         if chord and controls.tension >= NEUTRAL:
             self._lift_blue_notes(bias, chord, controls, signature)
+
+    def _in_new_bar(self, place: Place, signature: Signature, rng: Random) -> "Marks":
+        """With a cue drawn for the bar after, which is likelier while licks are owed."""
+        chances = _chances_in(place.bar + 1, place.meter, signature)
+        left = rng.random()
+        next_cue = None
+        for cue, chance in chances:
+            left -= chance * (1 + self.owed)
+            if left < 0:
+                next_cue = cue
+                break
+        usual = sum(chance for _, chance in _chances_in(place.bar, place.meter, signature))
+        owed = min(self.owed + usual, _MOST_OWED)
+        return self._replace(bar=place.bar, cue=self.next_cue, next_cue=next_cue, owed=owed)
 
     def _cues_from(self, place: Place) -> tuple[_Cue | None, _Cue | None]:
         """In this place's bar, and in the next."""
@@ -145,27 +164,26 @@ class Marks(NamedTuple):
                     bias[pitch - LOWEST] = max(bias[pitch - LOWEST], 0) + lift
 
 
-def _draw_cue(signature: Signature, place: Place, rng: Random) -> _Cue | None:
-    """For the bar after this place's."""
-    bar, meter = (place.bar + 1) % PHRASE_BARS, str(place.meter)
-    left = rng.random() / _CUED_SHARE
-    for lick in signature.licks:
-        for start in lick.starts:
-            if lick.meter == meter and start.bar == bar:
-                left -= start.chance
-                if left < 0:
-                    return _Cue(lick, start.position)
-    return None
+def _chances_in(bar: int, meter: Meter, signature: Signature) -> list[tuple[_Cue, float]]:
+    return [
+        (_Cue(lick, start.position), start.chance * _CUED_SHARE)
+        for lick in signature.licks
+        for start in lick.starts
+        if lick.meter == str(meter) and start.bar == bar % PHRASE_BARS
+    ]
 
 
 def _first_pitch_class(lick: Lick, chord: Chord, tonic: Tonic) -> int | None:
     """None if the lick has no place over this chord."""
-    if tonic.has(chord) and not lick.follows_chords:
-        degrees = mask_of(lick.from_tonic + note.rise for note in lick.notes)
-        is_major = degrees >> MAJOR_THIRD & 1 and not degrees >> MINOR_THIRD & 1
-        to_relative_major = MINOR_THIRD if tonic.is_minor and is_major else 0
-        return (tonic.root + to_relative_major + lick.from_tonic) % 12
-    return (chord.root + lick.from_root) % 12 if chord.third == lick.third else None
+    suits_the_chord = chord.third == lick.third
+    if suits_the_chord and (lick.follows_chords or not tonic.has(chord)):
+        return (chord.root + lick.from_root) % 12
+    if not tonic.has(chord):
+        return None
+    degrees = mask_of(lick.from_tonic + note.rise for note in lick.notes)
+    is_major = degrees >> MAJOR_THIRD & 1 and not degrees >> MINOR_THIRD & 1
+    to_relative_major = MINOR_THIRD if tonic.is_minor and is_major else 0
+    return (tonic.root + to_relative_major + lick.from_tonic) % 12
 
 
 def _events_of(lick: Lick, first: int) -> tuple[Event, ...]:

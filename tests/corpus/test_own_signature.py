@@ -16,10 +16,10 @@ def test_a_closing_lick_and_a_blue_note_are_found_and_put_in_words():
         (1, 0, 1),
         (3, 0, 1),
     ]
-    assert list(in_words(signature)) == [
-        "a lick, once in 2 bars: b5 4 b3 4 1 of the key",
-        f"blue notes, with their shares of all the notes: b5 ({signature.blue_notes[6]:.0%})",
-    ]
+    assert list(signature.blue_notes) == [6, 3, 10]
+    of_the_lick, of_the_blue_notes = in_words(signature)
+    assert of_the_lick == "a lick, once in 2 bars: b5 4 b3 4 1 of the key"
+    assert f"b5 ({signature.blue_notes[6]:.0%})" in of_the_blue_notes
 
 
 def test_a_lick_that_moves_with_the_chord_is_known_for_one():
