@@ -52,7 +52,7 @@ def evaluate(
     evaluation = HeldOutEvaluation(dataset, cast(Any, split), None if meter == "any" else meter)
     scores = evaluation.score_player(player, evaluation.generate(player, seed))
     scores["tunes"] = len(evaluation.sheets)  # in place of each tune's totals
-    humans = {name: value for name, value in evaluation.score_humans().items() if value}
+    humans = {name: value for name, value in evaluation.score_humans().items() if value is not None}
     labels = {"model": model, "data": dataset.name, "split": split}
     two_sample = two_sample_test(soloist, evaluation.sheets, seed, with_chart=not no_chart)
     results = for_json({**labels, **scores, "human": humans, "two_sample": two_sample})

@@ -17,6 +17,7 @@ from sideman.evaluate.overlap import corpus_bleu
 from sideman.evaluate.players import SEED_NOTES, Player, continued
 from sideman.music.events import steps_of
 from sideman.music.habits import BARS, habits_of, spread
+from sideman.music.held_notes import held_wrong_notes
 from sideman.music.sheet import LeadSheet
 
 Row = dict[str, Any]  # results by name, on their way to JSON
@@ -68,6 +69,7 @@ class HeldOutEvaluation:
         return {
             "mgeval": {feature: likeness._asdict() for feature, likeness in likenesses.items()},
             "habits": spread(habits_of(sheet) for sheet in sheets),
+            "held_wrong_notes": _held_wrong_rate(sheets),
             "longest_copy": spread({"notes": notes} for notes in copied)["notes"],
         }
 
@@ -112,6 +114,12 @@ def for_json(value: Any) -> Any:
 def _opening(sheet: LeadSheet) -> LeadSheet:
     """Up to 64 bars, from the bar of the first note."""
     return sheet.excerpt(sheet.bar_at(sheet.notes[0].onset), BARS)
+
+
+def _held_wrong_rate(sheets: Sequence[LeadSheet]) -> float:
+    """In a hundred bars."""
+    wrong = sum(len(held_wrong_notes(sheet)) for sheet in sheets)
+    return 100 * wrong / sum(len(sheet.meters) for sheet in sheets)
 
 
 def _bleu(generated: Sequence[LeadSheet], originals: Sequence[LeadSheet]) -> Row:

@@ -21,6 +21,7 @@ def test_evaluate_prints_a_table_and_writes_the_same_figures_as_json(reels, tmp_
     assert 0 < results["duration_nll"] < math.log(len(DURATIONS))
     assert tuple(results["mgeval"]) == FEATURES
     assert len(results["bleu"]["pitch"]) == 4
+    assert results["held_wrong_notes"] <= results["human"]["held_wrong_notes"] + 1
     assert results["two_sample"]["accuracy"] is None
     assert f"Too few to judge: {results['two_sample']['pairs']} pairs" in table
 
