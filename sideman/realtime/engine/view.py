@@ -174,6 +174,10 @@ class EngineView:
     def heard_chord(self) -> Chord | None:
         return self._listener.changes.heard
 
+    def chord_so_far(self) -> Chord | None:
+        """Of keys that may be a whole chord, while the engine waits in case another comes."""
+        return self._listener.preview()
+
     def harmony_at(self, tick: int) -> Harmony:
         start, changes = self._timeline.song.start, self._listener.changes
         if self.chart and tick < start:  # a new chart is about to begin

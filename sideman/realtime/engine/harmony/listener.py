@@ -60,6 +60,13 @@ class Listener:
         self.follower.scale = self._controls.values.scale
         self.follower.hear_key(event, now, self._elapsed, *self._place)
 
+    def preview(self) -> Chord | None:
+        """The chord that the keys that are in will be named as, if no other comes."""
+        attack = self.follower.keys.attack
+        if not attack or not self._timeline.transport.running:
+            return None
+        return self.follower.preview(self.changes.expectation(self._tick_meant(attack)))
+
     def settle(self) -> int | None:
         """Name the chord. If one was struck while the song runs, gives the tick it was meant for."""
         follower = self.follower
