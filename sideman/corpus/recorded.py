@@ -9,7 +9,7 @@ import numpy as np
 from sideman.corpus.tunes import Performance
 from sideman.errors import SidemanError
 from sideman.formats.midi.reader import read_performance
-from sideman.music.meter import EIGHTH
+from sideman.music.meter import EIGHTH, QUARTER
 from sideman.music.played_note import PlayedNote
 from sideman.music.sheet import LeadSheet
 
@@ -34,6 +34,8 @@ def read_take(data: bytes, track: str | None) -> Performance:
         )
     played = _with_staccato_written_long(played)
     sheet = replace(sheet, notes=tuple(each.note for each in played))
+    if not sheet.changes:  # the form starts with the melody, after any count-in or upbeat
+        sheet = replace(sheet, pickup_bars=sheet.bar_at(sheet.notes[0].onset + QUARTER))
     return sheet, () if _is_mechanical(played) else played
 
 

@@ -25,6 +25,11 @@ def test_a_clip_with_no_chords_gets_some_under_which_its_blue_note_stays_blue(tm
     assert sheet.remarks[-1] == "it has no chords, so some in E minor were fitted to it"
 
 
+def test_a_clips_form_starts_after_its_count_in():
+    late = [(at + 96, *rest) for at, *rest in eighths(RIFF)]
+    assert read_take(take_of(late), None)[0].pickup_bars == 1
+
+
 def test_fitted_chords_follow_a_melody_that_spells_them_out(tmp_path):
     (path := tmp_path / "waltz.abc").write_text("M:3/4\nL:1/4\nK:G\nGBd|ceg|dfa|gdB|Ace|dAF|G3|")
     changes = harmonised(read_sheet(path)).changes
