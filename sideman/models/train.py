@@ -12,6 +12,7 @@ from accelerate import PartialState
 from sideman.corpus.dataset import Dataset
 from sideman.corpus.own_feel import SWING_CONTROLS, OwnFeel, fit_own_feel
 from sideman.corpus.own_signature import signature_of
+from sideman.models.allocator import keep_freed_memory
 from sideman.models.checkpoint import Checkpoint, Run
 from sideman.models.families import build, family_of
 from sideman.models.loop import Progress, Trainer, report_nothing
@@ -41,6 +42,7 @@ def train(
     """
     torch.manual_seed(recipe.seed)
     torch.set_flush_denormal(True)
+    keep_freed_memory()
     family = family_of(recipe.network)
     recipe = family.complete_recipe(recipe)
     data = data or family.training_data(recipe, datasets)
