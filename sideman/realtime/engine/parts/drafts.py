@@ -30,8 +30,12 @@ class Drafts:
         return NOW if self._request(values) else NEVER
 
     def ask(self, values: Controls, seconds_left: float) -> None:
-        if self._draft() and seconds_left < self._melody.soloist.thinking:
-            self._closed = self._melody.plan
+        """Unless the answer would be too late, and the note can do without it."""
+        melody, changes = self._melody, self._stage.listener.changes
+        is_too_late = seconds_left < melody.soloist.thinking
+        may_be_fitted = self._draft() or not changes.is_foreseen(melody.tick)
+        if is_too_late and may_be_fitted and self.fitted(changes.at(melody.tick), values):
+            self._closed = melody.plan
         elif request := self._request(values):
             self._asked.appendleft(request)
             self._questions.ask(request)
