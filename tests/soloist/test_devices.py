@@ -4,13 +4,15 @@ import shutil
 
 import numpy as np
 import pytest
+from planners import noting, perform_with_thread
+from scripted import clip, note_ons, notices
 
 from sideman import SidemanError
 from sideman.music.styles import SHIPPED_STYLES
 from sideman.realtime.tools.machine_check import try_gpus
 from sideman.soloist import families, gpus, session
 from sideman.soloist.bundle import GPU_DECODER
-from sideman.soloist.families import load_bundle, load_soloist
+from sideman.soloist.families import for_real_time, load_bundle, load_soloist
 from sideman.soloist.gpt import GptSoloist
 from sideman.soloist.gpus import Adapter
 from sideman.soloist.runtime import CPU, CUDA, WEBGPU
@@ -135,6 +137,33 @@ def test_only_cuda_reads_the_graph_that_is_there_for_it(adapters, tmp_path):
     adapters["cuda"] = CARD
     with pytest.raises(SidemanError, match=f"{GPU_DECODER}.onnx is damaged"):
         load_soloist(tmp_path, "cuda")
+
+
+def looking_ahead_on_a_gpu():
+    on_gpu = noting()
+    on_gpu.provider, on_gpu.cpu_fallback = WEBGPU, noting()
+    return on_gpu
+
+
+def play_live(soloist):
+    return perform_with_thread(for_real_time(soloist), 0.01, clip("C | F | G | C", 2).messages, 17)
+
+
+def test_in_real_time_a_quick_models_notes_are_the_cpus_and_its_looking_ahead_the_gpus():
+    on_gpu = looking_ahead_on_a_gpu()
+    engine, _ = play_live(on_gpu)
+    assert on_gpu.looks and not on_gpu.played
+    assert on_gpu.cpu_fallback.played and not on_gpu.cpu_fallback.looks
+    assert engine.view.model.provider == WEBGPU
+
+
+def test_the_cpu_takes_over_looking_ahead_from_a_gpu_that_fails():
+    on_gpu = looking_ahead_on_a_gpu()
+    on_gpu.look_ahead = lambda *_: run_out_of_memory(None)
+    engine, answer = play_live(on_gpu)
+    assert [notice[:14] for notice in notices(engine)] == ["the GPU failed"]
+    assert engine.view.model.provider == CPU and on_gpu.cpu_fallback.looks
+    assert note_ons(answer) and not engine.view.skipped_notes
 
 
 def test_the_doctor_says_which_gpus_work_and_why_the_others_do_not(adapters):

@@ -13,11 +13,15 @@ from scripted import BAR, engine_for, note_ons, notices, perform
 
 from sideman import SidemanError
 from sideman.evaluate.bench.script import daw, faults, on_changes, unpredictable
-from sideman.music.meter import WHOLE
+from sideman.music.events import Harmony, Place
+from sideman.music.meter import COMMON_TIME, WHOLE
+from sideman.music.styles import SHIPPED_STYLES
 from sideman.soloist import gpus
+from sideman.soloist.bundle import read_manifest
 from sideman.soloist.families import FAMILIES, for_real_time, load_on_gpu, load_soloist
 from sideman.soloist.runtime import CPU, WEBGPU, onnxruntime
 from sideman.soloist.session import BoundRun
+from sideman.soloist.soloist import Question
 
 SOFTWARE_DRIVER = Path("/usr/lib/chromium/vk_swiftshader_icd.json")
 STORED = Path(__file__).parents[1] / "stored"
@@ -52,14 +56,20 @@ def gpu(request):
 
 @pytest.fixture(scope="module")
 def soloists(gpu, tmp_path_factory):
-    """A tiny model of each family. They are kept together, to share the GPU's compiled programs."""
-    loaded = {}
+    """A model of each family: a tiny stored one if there is one, or else a shipped one.
+
+    They are kept together, to share the GPU's compiled programs.
+    """
+    bundles = {read_manifest(style).family: style for style in SHIPPED_STYLES}
     for archive in sorted(STORED.glob("format*/*.zip")):
         folder = tmp_path_factory.mktemp(archive.stem)
         with zipfile.ZipFile(archive) as files:
             files.extractall(folder)
-        loaded[archive.stem] = load_on_gpu(gpu, folder, load_soloist(folder, "cpu"))
-    return loaded
+        bundles[read_manifest(folder).family] = folder
+    return {
+        family: load_on_gpu(gpu, bundle, load_soloist(bundle, "cpu"))
+        for family, bundle in bundles.items()
+    }
 
 
 @pytest.fixture(params=FAMILIES)
@@ -91,6 +101,18 @@ def test_the_gpu_plays_the_cpus_notes_until_it_fails_and_the_cpu_then_plays_on(o
     assert [notice[:14] for notice in notices(engine)] == ["the GPU failed"]
     after = [note for note in on_changes(SONG, answer) if note.number > FAILING_BAR]
     assert after and all(note.fits and abs(note.lateness) < 1e-6 for note in after)
+
+
+def test_questions_side_by_side_get_the_cpus_answers(on_gpu):
+    def answers(soloist):
+        place = Place(COMMON_TIME, 0, 0, 120)
+        questions = [
+            Question(soloist.prepare(soloist.begin(seed), place), Harmony(chord), soloist.defaults)
+            for seed, (_, chord) in enumerate(SONG.changes[:5])
+        ]
+        return soloist.choose_all(questions)
+
+    assert answers(on_gpu) == answers(on_gpu.cpu_fallback)
 
 
 def test_in_real_time_only_the_models_own_thread_waits_for_the_gpu(on_gpu, monkeypatch):
