@@ -24,12 +24,21 @@ watch(["status", "count", "setup"], () => {
   if (document.activeElement !== bpm) showTempo();
 });
 
-run.addEventListener("click", () => send({ do: canStop() ? "stop" : "play" }));
+run.addEventListener("click", ({ detail: clicks }) => {
+  if (clicks < 2) send({ do: canStop() ? "stop" : "play" }); // a double click would undo itself
+});
 bpm.addEventListener("change", () => {
   if (bpm.value) send({ do: "tempo", value: bpm.valueAsNumber });
 });
+bpm.addEventListener("keydown", ({ key }) => {
+  if (key === "Enter") bpm.blur(); // so that the digits are the pads again
+});
 bpm.addEventListener("blur", () => {
   if (!bpm.value || !bpm.validity.valid) showTempo();
+});
+// A clicked button gives up the focus, or Space would press it again and not stop the music.
+addEventListener("click", ({ target, detail: clicks }) => {
+  if (clicks) target.closest("button")?.blur();
 });
 addEventListener("keydown", (event) => {
   if (event.code !== "Space" || event.target.matches("button, input:not([type=range]), select, textarea")) return;

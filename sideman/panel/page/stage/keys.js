@@ -36,19 +36,21 @@ function padFor({ symbol, pitches }) {
   element.addEventListener("pointerdown", (event) => {
     if (event.button === 0) press(event.pointerId, pad);
   });
+  element.addEventListener("contextmenu", (event) => event.preventDefault()); // a long touch asks for one
   element.addEventListener("keydown", ({ code, repeat }) => {
     if (["Space", "Enter"].includes(code) && !repeat) press(code, pad);
   });
   return pad;
 }
 
-function actionFor({ code, target, ctrlKey, metaKey, altKey }) {
+function actionFor({ code, key, target, ctrlKey, metaKey, altKey }) {
   if (ctrlKey || metaKey || altKey || target.matches("textarea, [type=search]")) return null;
   const pad = code.startsWith("Digit") && pads[code.slice("Digit".length) - 1];
   if (pad && !target.matches("[type=number]")) return () => press(code, pad);
   if (PIANO.includes(code)) return () => press(code, { pitches: [pianoC + PIANO.indexOf(code)] });
   if (code in OCTAVE_KEYS) return () => (pianoC = Math.min(Math.max(pianoC + OCTAVE_KEYS[code], LOWEST_C), HIGHEST_C));
-  return null;
+  const isASlip = target.matches("select") && /^\S$/u.test(key); // such as P for O, which would choose pop
+  return isASlip ? () => {} : null;
 }
 
 addEventListener("keydown", (event) => {
