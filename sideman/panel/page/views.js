@@ -16,6 +16,6 @@ export function showView() {
 
 addEventListener("hashchange", () => {
   showView();
-  scrollTo(0, 0);
+  document.querySelector("main").scrollTo(0, 0);
   document.querySelector("main > :not([hidden])").focus({ preventScroll: true });
 });

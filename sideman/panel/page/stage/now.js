@@ -20,7 +20,8 @@ const hasChart = () => state.tune.bars.length > 0;
 function showChords() {
   const { chord, coming } = state.status;
   const first = state.tune.bars[0]?.chords[0].symbol;
-  setFitted(byId("chord"), (isRunning() && chord) || "–");
+  setFitted(byId("chord"), chord || "–");
+  byId("chord").classList.toggle("none", !chord);
   setFitted(byId("coming"), (isRunning() ? coming : first) || "–");
 }
 
