@@ -43,7 +43,7 @@ def _keep(name: str, text: str) -> None:
 def _discard(name: str, text: str) -> None:
     """Only if it holds nothing beyond `text`, since another tab may have typed on in it.
 
-    It may hold just the start of `text`, if a reload cut off the last keys.
+    It may hold just the start of `text`, if a crash of the tab cut off the last keys.
     """
     path = _file_of(name)
     if path.exists() and text.startswith(_read(name)):

@@ -11,7 +11,7 @@ NAME = "tune-0123abcd"
     ("on_disk", "labels_left"),
     [
         ("Dm7 | G7", []),
-        ("Dm", []),  # a reload cut off the rest
+        ("Dm", []),  # a crash cut off the rest
         ("Dm7 | G7 | C", ["Dm7 | G7 | C"]),  # another tab typed on
         ("G7", ["G7"]),
     ],

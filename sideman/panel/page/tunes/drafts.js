@@ -31,6 +31,7 @@ export function keepDraft(name, text, replaces) {
   return inTurn(sendUnsent);
 }
 
+export const yetToReplace = (name) => unsent.get(name)?.replaces;
 export const retryDrafts = () => inTurn(sendUnsent);
 export const discardDraft = ({ name, text }) => inTurn(() => draftCall({ do: "discard", name, text }));
 export const readDraft = (name) => inTurn(async () => (await draftCall({ do: "open", name })).text);

@@ -4,7 +4,7 @@ import { byId, setText } from "../dom.js";
 import { call } from "../link.js";
 import { ask, notify } from "../notices.js";
 import { state, update, watch } from "../state.js";
-import { discardDraft, keepDraft, newDraftName, retryDrafts } from "./drafts.js";
+import { discardDraft, keepDraft, newDraftName, retryDrafts, yetToReplace } from "./drafts.js";
 
 const KINDS = {
   tune: {
@@ -53,15 +53,14 @@ export function forgetDraft(name) {
   if (draft?.name === name) edit(kind, area.value);
 }
 
-// For a reload.
-function remember() {
-  sessionStorage.setItem("editor", JSON.stringify({ kind, text: area.value, draftName: draft?.name }));
+// For a reload. A duplicated tab gets this too, so the draft is handed over only as this page goes.
+function remember(handover = null) {
+  sessionStorage.setItem("editor", JSON.stringify({ kind, text: area.value, draftName: draft?.name, handover }));
   const facts = [area.value === state.text && area.value && "on stage", draft && "kept as a draft"];
   setText("editor-state", facts.filter(Boolean).join(", "));
 }
 
-function noteTyping() {
-  const replaces = ownName ? null : draft;
+function noteTyping(replaces = ownName ? null : draft) {
   ownName ??= newDraftName(kind);
   draft = { name: ownName, text: area.value };
   showFault(null);
@@ -132,7 +131,7 @@ const ACTIONS = {
 const SHORTCUTS = { Enter: putOnStage, s: ACTIONS.save };
 
 for (const [id, action] of Object.entries(ACTIONS)) byId(id).addEventListener("click", showingFault(action));
-area.addEventListener("input", noteTyping);
+area.addEventListener("input", () => noteTyping());
 area.addEventListener("keydown", (event) => {
   if (!(event.ctrlKey || event.metaKey) || !(event.key in SHORTCUTS)) return;
   event.preventDefault();
@@ -150,10 +149,12 @@ watch(["link"], () => {
   if (state.link === "live") retryDrafts().catch(showFault);
 });
 
+addEventListener("pagehide", () => remember({ ownName, replaces: yetToReplace(ownName) }));
 const beforeReload = JSON.parse(sessionStorage.getItem("editor"));
 if (beforeReload?.draftName) {
   edit(beforeReload.kind, beforeReload.text, beforeReload.draftName);
-  noteTyping(); // the reload may have cut off the last keys on their way to the disk
+  ownName = beforeReload.handover?.ownName ?? null;
+  noteTyping(beforeReload.handover?.replaces); // the reload may have cut off the last keys on their way to the disk
 } else {
   edit("tune", "");
 }
