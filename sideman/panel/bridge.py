@@ -92,12 +92,14 @@ class Bridge(Companion):
         match line:
             case {"do": "load", "packed_tunes": str(packed)}:
                 self._inbox.append(commands.LoadSet(unpack(packed)))
+            case {"do": "fill slot", "slot": int(slot), "packed_hook": str(packed)}:
+                self._inbox.append(commands.SetHook(slot, unpack(packed)))
             case _:
                 self._inbox.append(line)
 
     def _obey(self, line: Any, now: float) -> Iterator[Command]:
         match line:
-            case commands.Notify() | commands.LoadSet():
+            case commands.Notify() | commands.LoadSet() | commands.SetHook():
                 yield line
             case {"do": "watch", "on": bool(on)}:
                 self._is_watched = on

@@ -10,6 +10,7 @@ from sideman.music.meter import Meter
 from sideman.music.sheet import LeadSheet
 from sideman.music.transpose import transposed
 from sideman.panel import sounds, stage
+from sideman.panel.hooks import Hooks
 from sideman.panel.library import Library, WouldReplace, remarks_on
 from sideman.panel.packing import pack, unpack
 from sideman.panel.takes import Takes
@@ -24,6 +25,7 @@ class Calls:
     def __init__(self, state: Mapping[str, Any], tell_player: Callable[[Any], None]) -> None:
         """`state` is the player's latest."""
         self._state, self._tell_player = state, tell_player
+        self.hooks = Hooks(tell_player)
         self._typed: tuple[LeadSheet, str] | None = None  # the tune last put on stage, and its text
 
     def answer(self, call: Any) -> Reply:
@@ -82,6 +84,14 @@ class Calls:
                 return {"notes": [note._asdict() for note in self._takes.notes(name)]}
             case {"do": "download", "name": str(name), "suffix": str(suffix), "style": str(style)}:
                 return self._takes.converted(name, suffix, style)
+            case {"do": "download hook", "slot": int(slot)}:
+                return self.hooks.clip(slot)
+            case {"do": "load hook", "slot": int(slot), "name": str(name), "data": str(data)}:
+                self.hooks.load(slot, name, b64decode(data), self._meter)
+                return {}
+            case {"do": "clear hook", "slot": int(slot)}:
+                self.hooks.fill(slot, None)
+                return {}
             case {"do": "sounds"}:
                 return sounds.on_offer()
             case {"do": "choose sounds", "choices": choices}:

@@ -82,8 +82,7 @@ class Library:
 
     def take_in(self, name: str, data: bytes, keep: bool) -> dict[str, Any]:
         """One tune is given back as text for the editor. Several, or with `keep`, go in the songbook."""
-        suffix = PurePath(name).suffix.lower()
-        suffix = suffix if suffix in sheets.READABLE else ".txt"
+        suffix = suffix_to_read(name)
         stem = file_name_for(PurePath(name).stem)
         tunes = sheets.tunes_in(suffix, data, self._meter)
         if len(tunes) == 1 and not keep:
@@ -146,6 +145,12 @@ class Library:
         self._setlists.mkdir(parents=True, exist_ok=True)
         write_atomically(path, text.encode(errors="replace"))
         return path.stem
+
+
+def suffix_to_read(name: str) -> str:
+    """A file of no known kind is read as text."""
+    suffix = PurePath(name).suffix.lower()
+    return suffix if suffix in sheets.READABLE else ".txt"
 
 
 def _summary(entry: Entry) -> dict[str, Any]:

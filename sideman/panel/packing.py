@@ -1,4 +1,4 @@
-"""Tunes as text, for the pipe between the player and the panel's server.
+"""Tunes and hooks as text, for the pipe between the player and the panel's server.
 
 These are pickles, so that the player need not parse a chart while it plays. The relay never
 passes one on from a page.

@@ -5,15 +5,16 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from sideman.music import midi
-from sideman.music.sheet import LeadSheet
 from sideman.panel.packing import pack
 from sideman.panel.process import PanelProcess
 from sideman.realtime.companions.recorder import Recorder
 from sideman.realtime.engine.view import EngineView
 from sideman.realtime.midi.ports import Ports, Side
+from sideman.soloist.controls import NEUTRAL
 
 _INTERVAL = 0.05  # seconds between looks for a change
 _HEARTBEAT = 0.25  # seconds between lines, by which a page knows that the player is alive
+_UNSENT = object()
 PICKERS: tuple[Side, ...] = ("input", "output")
 
 
@@ -26,7 +27,7 @@ class Reporter:
         self._reported: dict[str, Any] = {}
         self._reported_at = 0.0
         self._notices_told = 0
-        self._tunes_told: tuple[LeadSheet | None, ...] = ()
+        self._packed: dict[str, object] = {}  # what was last sent, by its name in the line
         self._packer = ThreadPoolExecutor(1)  # a long tune takes too long for the timing thread
 
     def notes(
@@ -42,9 +43,10 @@ class Reporter:
     def report(self, now: float, extras: dict[str, Any]) -> None:
         view = self._view
         self.due = min(now + _INTERVAL, self._next_beat(now))
-        if not self._tunes_told or view.tune is not self._tunes_told[0]:
-            self._tunes_told = (view.tune,)
-            self._packer.submit(self._send_tune, view.tune)
+        for name, value in (("packed_tune", view.tune), ("packed_hooks", view.hooks)):
+            if self._packed.get(name, _UNSENT) is not value:
+                self._packed[name] = value
+                self._packer.submit(self._send_packed, name, value)
         state = self._snapshot(now) | extras
         news = {key: value for key, value in state.items() if value != self._reported.get(key)}
         notices = view.notices_since(self._notices_told)
@@ -56,9 +58,9 @@ class Reporter:
     def close(self) -> None:
         self._packer.shutdown()
 
-    def _send_tune(self, tune: LeadSheet | None) -> None:
-        if not self._panel.send({"packed_tune": pack(tune)}):
-            self._tunes_told = ()
+    def _send_packed(self, name: str, value: object) -> None:
+        if not self._panel.send({name: pack(value)}):
+            self._packed[name] = _UNSENT
 
     def _next_beat(self, now: float) -> float:
         view = self._view
@@ -74,6 +76,7 @@ class Reporter:
         return {
             "status": view.status(now)._asdict(),
             "values": view.values._asdict() | {"style": model.style},
+            "intensity": NEUTRAL if view.intensity is None else round(view.intensity, 2),
             "bindings": {
                 name: {"label": its.label, "channel": its.channel, "learnt": name in view.learnt}
                 for name, its in view.bindings.items()

@@ -3,6 +3,7 @@
 from itertools import pairwise
 from typing import Any
 
+from sideman.music.scale import scale_to_keep_to
 from sideman.music.sheet import LeadSheet
 from sideman.music.symbols import parse_chord
 from sideman.realtime.engine.time.song import form_of
@@ -14,6 +15,7 @@ def described(tune: LeadSheet | None) -> dict[str, Any]:
     form = tune and form_of(tune)
     return {
         "title": tune.title if tune else "",
+        "scale": str((tune and scale_to_keep_to(tune)) or ""),
         "bars": [_bar(form, number) for number in range(len(form.meters))] if form else [],
         "pads": _pads(form),
     }

@@ -5,11 +5,12 @@ from waiting import wait_for
 
 from sideman.realtime.settings import load_settings
 
-VIEWS = ("Stage", "Tunes", "Controls", "Takes", "MIDI")
+VIEWS = ("Stage", "Tunes", "Controls", "Hooks", "Takes", "MIDI")
 CONTROLS = "a, button, input, select, textarea"
 SHOWN = (
     f"[...document.querySelectorAll('{CONTROLS}')].filter(e => e.checkVisibility() && !e.disabled)"
 )
+HESITATION = {"type": "pause", "duration": 120}  # milliseconds, within a double click
 OVERFLOWING = """[...document.querySelectorAll('.fitted > span')]
     .filter(e => { const text = new Range(); text.selectNodeContents(e);
         return text.getBoundingClientRect().width > e.parentElement.clientWidth + 1; })
@@ -27,19 +28,20 @@ def test_it_counts_in_counts_down_each_turn_takes_cues_and_ends(panel):
     tab.shows("#who", "Muted")
     tab.click("#control-mute")
 
-    tab.click("#run")
+    tab.press("Space")  # which is not for the button that was last clicked
     tab.shows("#who", "Ready")
     tab.shows("#chord", "–")
     tab.click("#bpm")
     tab.press("Up")
     tab.shows("#tempo", "400")
-    tab.click("#title")
+    tab.press("Enter")
     tab.key_down("3")
+    tab.shows("#pads .down", "Eb7b9#5")
     tab.until("new Promise(done => setTimeout(done, 300, true))")
     tab.key_up("3")
     assert tab.js("document.querySelector('#who').textContent") == "Ready"
 
-    tab.press("Space")
+    tab.point("#run", actions=["pointerDown", "pointerUp", HESITATION, "pointerDown", "pointerUp"])
     tab.shows("#who", "Count-in")
     tab.shows("#chorus", "Chorus 1")
     tab.shows("#chord", "Abmaj7#11")
@@ -56,7 +58,7 @@ def test_with_no_chart_the_pads_and_letters_set_the_chord(panel):
     tab.tab_to("#control-style")
     tab.press("Down")
     style = tab.until("document.querySelector('#control-style').value", lambda name: name != "jazz")
-    tab.type("jfa")
+    tab.type("jfap")
     tab.holds("#control-style", style)
     tab.go_to_view("Tunes")
     tab.click("#clear")
@@ -74,7 +76,7 @@ def test_with_no_chart_the_pads_and_letters_set_the_chord(panel):
     tab.mouse("pointerUp")
     tab.click("#run")
     tab.shows("#outlook", "Play a chord, or press Play")
-    tab.click("#run")
+    tab.press("Space")
     tab.shows("#who", "Count-in")
     tab.shows("#clock", "Its own time")
 
@@ -100,7 +102,9 @@ def test_tab_reaches_every_control_of_every_view_and_none_overflows_a_phone(pane
     tab.resize(400, 800)
     tab.js("addEventListener('focusin', ({target}) => (target.wasFocused = true))")
     for view, last in zip(
-        VIEWS, ("#pads", "#shelves", "#soloist-controls", "#take-list", "#bindings"), strict=True
+        VIEWS,
+        ("#pads", "#shelves", "#soloist-controls", "#slots", "#take-list", "#bindings"),
+        strict=True,
     ):
         tab.tab_to("nav a", view)
         tab.press("Enter")
@@ -109,3 +113,5 @@ def test_tab_reaches_every_control_of_every_view_and_none_overflows_a_phone(pane
         tab.type("\ue004" * (tab.js(f"{SHOWN}.length") - 1))
         tab.until(f"{SHOWN}.filter(e => !e.wasFocused).map(e => e.id || e.textContent)", [])
         assert tab.js("document.documentElement.scrollWidth") <= 400
+        assert tab.js("(e => e.scrollWidth - e.clientWidth)(document.querySelector('main'))") == 0
+        assert tab.js("document.querySelector('#control-panic').getBoundingClientRect().top") > 0

@@ -3,6 +3,7 @@
 from waiting import wait_for
 
 from sideman.formats.sheets import read_sheet
+from sideman.panel import drafts
 from sideman.songbook import Songbook
 
 SELECTED = "(e => e.value.slice(e.selectionStart, e.selectionEnd))(document.querySelector('#text'))"
@@ -66,9 +67,17 @@ def test_a_typed_chart_is_checked_played_saved_and_recorded_as_text(panel, tmp_p
 def test_typed_text_outlives_a_reload_a_click_another_tab_and_a_restart(panel, browser):
     tab = panel(*SOON_OVER)
     tab.go_to_view("Tunes")
-    retype(tab, "Title: One\nDm7 | G")
+    retype(tab, "Title: On\nDm7 | G")
+    tab.until("document.querySelector('#editor-state').ariaBusy", "false")
+    tab.js("(fetch = () => new Promise(() => {}), 0)")  # the next key is still on its way
+    tab.js("addEventListener('beforeunload', e => e.stopImmediatePropagation(), true)")
+    tab.press("Up")
+    tab.press("End")
+    tab.type("e")
     tab.reload()
     tab.holds("#text", "Title: One\nDm7 | G")
+    tab.until("document.querySelector('#editor-state').ariaBusy", "false")
+    assert [draft["label"] for draft in drafts.answer({"do": "list"})["drafts"]] == ["One"]
     tab.click("#text")
     tab.type("7")
 

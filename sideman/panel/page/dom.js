@@ -32,6 +32,9 @@ export const plainOptions = (names) => names.map((name) => [name, name]);
 
 export const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 
+const NOTE_NAMES = ["C", "Db", "D", "Eb", "E", "F", "F#", "G", "Ab", "A", "Bb", "B"];
+export const noteName = (pitch) => NOTE_NAMES[pitch % 12] + (Math.floor(pitch / 12) - 1);
+
 export const dateAndTime = (seconds) => new Date(seconds * 1000).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
 
 const RULER_SIZE = 100; // pixels

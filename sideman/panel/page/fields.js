@@ -4,9 +4,10 @@ import { make, setOptions } from "./dom.js";
 
 const SETTLING = 500; // milliseconds after a move, during which a reported value may be an old one
 
-function field(id, label, help, ...parts) {
-  const hint = help ? [make("span", { className: "detail" }, help)] : [];
-  return make("div", { className: "field" }, make("label", { htmlFor: id }, label), ...parts, ...hint);
+function field(id, label, help, input, ...parts) {
+  const hint = make("span", { id: `${id}-help`, className: "detail" }, help ?? "");
+  input.setAttribute("aria-describedby", hint.id);
+  return make("div", { className: "field" }, make("label", { htmlFor: id }, label), input, ...parts, hint);
 }
 
 export function slider({ id, label, help, min, max, step, describe }, onMove) {

@@ -1,6 +1,7 @@
 // Each part of the page sets itself up when it is imported.
 
 import "./controls.js";
+import "./hooks.js";
 import "./learn.js";
 import "./ports.js";
 import "./sound/choices.js";

@@ -17,3 +17,6 @@ export function update(news) {
 }
 
 export const isRunning = () => state.status.clock !== "stopped";
+
+// The scale that Sideman keeps to, by the player's wish or the chart's. It is "" if there is none.
+export const keptScale = () => (state.values.key === "auto" ? state.tune.scale : `${state.values.key} ${state.values.mode}`);

@@ -6,9 +6,9 @@ import { notify, reporting } from "./notices.js";
 import { wakeAudio } from "./sound/audio.js";
 import { hear, lengthOf, stopHearing } from "./sound/playback.js";
 import { state, watch } from "./state.js";
+import { offerDownload } from "./transfer.js";
 
 const FORMATS = { ".mid": "MIDI", ".musicxml": "MusicXML", ".wav": "WAV" };
-const DOWNLOAD_TIME = 60_000; // milliseconds for which a file stays in memory
 
 const place = byId("place");
 let pages = 1;
@@ -32,9 +32,7 @@ async function startHearing(name) {
 async function download(name, suffix) {
   if (suffix === ".wav") notify("Making the WAV file");
   const bytes = await call({ do: "download", name, suffix, style: state.model.sound });
-  const href = URL.createObjectURL(new Blob([bytes]));
-  make("a", { href, download: name.replace(/\.midi?$/i, suffix) }).click();
-  setTimeout(() => URL.revokeObjectURL(href), DOWNLOAD_TIME);
+  offerDownload(name.replace(/\.midi?$/i, suffix), bytes);
 }
 
 function rowFor({ name, title, seconds, time, present }) {

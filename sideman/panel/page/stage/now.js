@@ -2,7 +2,7 @@
 
 import { byId, capitalised, make, plainOptions, setFitted, setOptions, setText } from "../dom.js";
 import { send } from "../link.js";
-import { isRunning, state, watch } from "../state.js";
+import { isRunning, keptScale, state, watch } from "../state.js";
 
 const CLOCKS = {
   internal: "Its own time",
@@ -57,5 +57,6 @@ function showTune() {
 
 watch(["status", "tune", "count", "arrangement"], () => [showChords, showTime, showChorus].forEach((show) => show()));
 watch(["tune", "set"], showTune);
+watch(["tune", "values"], () => setText("scale", keptScale() && `Keeping to ${keptScale()}`));
 watch(["meter"], () => setOptions(byId("meter"), plainOptions([...new Set([...METERS, state.meter])]), state.meter));
 byId("meter").addEventListener("change", ({ target }) => send({ do: "meter", value: target.value }));

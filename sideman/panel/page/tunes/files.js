@@ -1,28 +1,17 @@
 // Files and links that are chosen, dropped or pasted.
 
-import { byId } from "../dom.js";
 import { call } from "../link.js";
 import { notify, reporting } from "../notices.js";
 import { update } from "../state.js";
+import { onFilesChosen, uploadOf } from "../transfer.js";
 import { edit } from "./editor.js";
 
-const MOST_MEGABYTES = 20;
 const LINK = /irealb(ook)?(:|%3A)/i;
-
-function base64Of(file) {
-  return new Promise((resolve, reject) => {
-    const reader = new FileReader();
-    reader.addEventListener("load", () => resolve(reader.result.split(",")[1] ?? ""));
-    reader.addEventListener("error", () => reject(new Error("it cannot be read")));
-    reader.readAsDataURL(file);
-  });
-}
 
 // One tune opens in the editor. Several, in one file or many, go into the songbook.
 async function takeIn(file, isOneOfMany) {
   try {
-    if (file.size > MOST_MEGABYTES * 2 ** 20) throw new Error(`it is over ${MOST_MEGABYTES} MB`);
-    const { text, remarks = [] } = await call({ do: "take in", name: file.name, data: await base64Of(file), keep: isOneOfMany });
+    const { text, remarks = [] } = await call({ do: "take in", ...(await uploadOf(file)), keep: isOneOfMany });
     remarks.forEach(notify);
     if (text !== undefined) edit("tune", text);
     location.hash = "tunes";
@@ -54,10 +43,6 @@ addEventListener("dragover", (event) => {
 addEventListener("dragleave", () => document.body.classList.remove("dropping"));
 addEventListener("drop", (event) => {
   document.body.classList.remove("dropping");
-  receive(event, event.dataTransfer);
+  if (!event.defaultPrevented) receive(event, event.dataTransfer); // or a hook's slot has taken it
 });
-byId("choose-file").addEventListener("click", () => byId("file").click());
-byId("file").addEventListener("change", ({ target }) => {
-  takeInAll([...target.files]);
-  target.value = "";
-});
+onFilesChosen("choose-file", "file", takeInAll);
