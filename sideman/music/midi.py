@@ -10,6 +10,7 @@ SYSTEM = 0xF0  # from here up, a status has no channel
 SONG_POSITION, CLOCK, START, CONTINUE, STOP = 0xF2, 0xF8, 0xFA, 0xFB, 0xFC
 SUSTAIN, ALL_SOUND_OFF, RESET_CONTROLLERS, ALL_NOTES_OFF = 64, 120, 121, 123
 EXPRESSION = 11  # the controller for loudness within a note
+BEND_RANGE = 2  # semitones either way, as General MIDI has it
 SWITCH_ON = 64  # a controller that is a switch is on from this value up
 DATA_VALUES = 128  # of a pitch, a velocity or a controller
 CHANNELS = 16
@@ -54,6 +55,10 @@ def bend(channel: int, share: float) -> Message:
     """`share` is of the synth's range, from -1 up to just under 1."""
     high, low = divmod(round((1 + share) * DATA_VALUES**2 / 2), DATA_VALUES)
     return BEND | channel, low, high
+
+
+def share_in(bend: Message) -> float:
+    return (bend[2] * DATA_VALUES + bend[1]) / (DATA_VALUES**2 / 2) - 1
 
 
 def expression(channel: int, level: float) -> Message:

@@ -63,6 +63,8 @@ class Bridge(Companion):
         for part in dict.fromkeys(each.part for each in outgoing if each.part):
             messages = [each.message for each in outgoing if each.part == part]
             self._reporter.notes("lead" if part == MELODY else part, messages, now)
+            if part == MELODY:
+                self._reporter.inflections(messages, now)
         if _is_switch(outgoing[-1].message, midi.ALL_SOUND_OFF):  # the last word of a panic
             self._count_in = None
             self._reporter.hush(now)

@@ -11,6 +11,7 @@ from sideman.realtime.companions.recorder import Recorder
 from sideman.realtime.engine.view import EngineView
 from sideman.realtime.midi.ports import Ports, Side
 from sideman.soloist.controls import NEUTRAL
+from sideman.sound.inflection import inflection_in
 
 _INTERVAL = 0.05  # seconds between looks for a change
 _HEARTBEAT = 0.25  # seconds between lines, by which a page knows that the player is alive
@@ -36,6 +37,11 @@ class Reporter:
         """Live notes are the player's own, which must sound at once."""
         if notes := [each for each in messages if _is_played(each)]:
             self._panel.send({"part": part, "time": time, "notes": notes, "live": is_live})
+
+    def inflections(self, messages: Sequence[midi.Message], time: float) -> None:
+        """Of the lead's note."""
+        if found := [each for message in messages if (each := inflection_in(message, time))]:
+            self._panel.send({"inflections": found, "time": time})
 
     def hush(self, now: float) -> None:
         self._panel.send({"hush": True, "time": now})

@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 
 from sideman.music import midi
 from sideman.sound.choices import LEADS, Choices, Part, soundfonts_folder, usual_soundfont
+from sideman.sound.inflection import gain_at
 from sideman.sound.soundfont import DRUM_BANK, Preset, SoundFont
-from sideman.sound.synthesis import RATE, Audio, gain_at, held
+from sideman.sound.synthesis import RATE, Audio, held
 from sideman.sound.voices import Voice, voice_of
 
 _PIANO, _UPRIGHT_BASS, _ELECTRIC_BASS = Preset(0, 0), Preset(0, 32), Preset(0, 33)

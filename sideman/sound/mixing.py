@@ -9,8 +9,9 @@ import numpy as np
 
 from sideman.errors import SidemanError
 from sideman.sound.choices import Choices, Part
+from sideman.sound.inflection import Inflection, gain_at
 from sideman.sound.instruments import Instrument, instrument_for, room, sounding
-from sideman.sound.synthesis import LONGEST_RELEASE, RATE, Audio, gain_at, released
+from sideman.sound.synthesis import LONGEST_RELEASE, RATE, Audio, released
 
 LONGEST_MINUTES = 30
 _LONGEST_NOTE = 30  # seconds
@@ -24,6 +25,7 @@ class SoundedNote(NamedTuple):
     velocity: int
     start: float  # seconds
     end: float  # with the sustain pedal taken in
+    inflections: tuple[Inflection, ...] = ()  # timed from its start
 
 
 def mix(notes: Sequence[SoundedNote], style: str, choices: Choices) -> Audio:
@@ -34,10 +36,10 @@ def mix(notes: Sequence[SoundedNote], style: str, choices: Choices) -> Audio:
             f"a .wav file may last {LONGEST_MINUTES} minutes, and this would last {seconds / 60:.0f}"
         )
     audio = np.zeros((2, math.ceil((seconds + LONGEST_RELEASE) * RATE)), np.float32)
-    by_key: dict[tuple[Part, int], list[SoundedNote]] = defaultdict(list)
+    alike: dict[tuple[Part, int, tuple[Inflection, ...]], list[SoundedNote]] = defaultdict(list)
     for note in notes:
-        by_key[note.part, note.pitch].append(note)
-    for (part, _), its_notes in by_key.items():
+        alike[note.part, note.pitch, note.inflections].append(note)
+    for (part, _, _), its_notes in alike.items():
         if level := choices.levels.get(part, 1):
             _add_key(audio, instrument_for(part, style, choices), its_notes, level)
     _add_room(audio)
@@ -46,7 +48,7 @@ def mix(notes: Sequence[SoundedNote], style: str, choices: Choices) -> Audio:
 
 
 def _add_key(audio: Audio, instrument: Instrument, notes: list[SoundedNote], level: float) -> None:
-    """Notes of one pitch."""
+    """Notes of one pitch, with the same inflections."""
     for voice in instrument.voices[notes[0].pitch]:
         its_notes = [note for note in notes if sounding([voice], note.velocity)]
         if not its_notes:
@@ -54,7 +56,8 @@ def _add_key(audio: Audio, instrument: Instrument, notes: list[SoundedNote], lev
         lengths = [round(min(note.end - note.start, _LONGEST_NOTE) * RATE) for note in its_notes]
         angle = (voice.pan + 1) * math.pi / 4
         sides = math.cos(angle), math.sin(angle)
-        for note, sound in zip(its_notes, released(voice, instrument.frames, lengths), strict=True):
+        sounds = released(voice, instrument.frames, lengths, notes[0].inflections)
+        for note, sound in zip(its_notes, sounds, strict=True):
             for channel, side in zip(audio, sides, strict=True):
                 place = channel[round(note.start * RATE) :][: len(sound)]
                 place += sound[: len(place)] * (side * level * gain_at(note.velocity))

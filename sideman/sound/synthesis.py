@@ -1,17 +1,19 @@
 """One voice as audio. The panel's sampler.js does the same with the browser's own nodes."""
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
-from sideman.sound.voices import SILENCE, Curve, Voice
+from sideman.sound.inflection import Inflection
+from sideman.sound.voices import CENTS_IN_OCTAVE, SILENCE, Curve, Voice
 
 RATE = 44_100
 FULL_SCALE = 1 << 15
 LONGEST_RELEASE = 2.5  # seconds
 _FADE = 0.02  # seconds
-_LOUDEST = 127  # velocity
+_GLIDE = 0.003  # seconds: a time constant
 _HOP = 256  # frames between changes of the filter
 _OPEN = 18_000  # Hz; a filter above this does nothing that can be heard
 _INAUDIBLE = 0.7  # of a release: by then it is 70 dB down
@@ -25,30 +27,44 @@ def held(voice: Voice, frames: NDArray[np.int16], length: int) -> Audio:
     return _undecayed(voice, frames, times) * _along(voice.level, times).astype(np.float32)
 
 
-def released(voice: Voice, frames: NDArray[np.int16], lengths: Sequence[int]) -> Iterator[Audio]:
+def released(
+    voice: Voice,
+    frames: NDArray[np.int16],
+    lengths: Sequence[int],
+    inflections: Sequence[Inflection],
+) -> Iterator[Audio]:
     """The voice with its key let go after each of these lengths. It is worked out only once.
 
-    The release takes the place of the decay, and does not add to it.
+    The release takes the place of the decay, and does not add to it. The inflections are
+    timed from the start of the note.
     """
     falloff = _falloff(voice)
     times = np.arange(max(lengths) + len(falloff) + 1) / RATE
-    undecayed = _undecayed(voice, frames, times)
+    undecayed = _undecayed(voice, frames, times, inflections)
     levels = _along(voice.level, times).astype(np.float32)
     for length in lengths:
         gains = np.concatenate((levels[:length], levels[length] * falloff))
         yield undecayed[: len(gains)] * gains
 
 
-def _undecayed(voice: Voice, frames: NDArray[np.int16], times: NDArray[np.float64]) -> Audio:
+def _undecayed(
+    voice: Voice,
+    frames: NDArray[np.int16],
+    times: NDArray[np.float64],
+    inflections: Sequence[Inflection] = (),
+) -> Audio:
+    cents, gain = _vibrato(voice, times), voice.gain * np.minimum(times / voice.attack, 1)
+    if inflections:
+        cents += _steps(inflections, "cents", 0, times)
+        gain *= _steps(inflections, "gain", 1, times)
     sample = frames[voice.start : voice.end] / FULL_SCALE
-    places = np.cumsum(voice.rate / RATE * _bend(voice, times))
+    places = np.cumsum(voice.rate / RATE * np.exp2(cents / CENTS_IN_OCTAVE))
     if voice.loop:
         start, end = voice.loop
         places = np.where(places < end, places, start + (places - start) % (end - start))
         sample = np.append(sample[:end], sample[start])
     sound = _filtered(np.interp(places, np.arange(len(sample)), sample, right=0), voice.cutoff)
-    rise = np.minimum(times / voice.attack, 1)
-    return np.asarray(sound * rise * voice.gain, np.float32)
+    return np.asarray(sound * gain, np.float32)
 
 
 def _falloff(voice: Voice) -> Audio:
@@ -58,17 +74,26 @@ def _falloff(voice: Voice) -> Audio:
     return np.asarray(SILENCE ** (times / voice.release) * fade, np.float32)
 
 
-def gain_at(velocity: int) -> float:
-    return (velocity / _LOUDEST) ** 2
+def _steps(
+    inflections: Sequence[Inflection], kind: str, plain: float, times: NDArray[np.float64]
+) -> NDArray[np.float64]:
+    """One kind's value at each time. It glides to each new value, since a jump would click."""
+    values = np.full_like(times, plain)
+    its = [each for each in inflections if each.kind == kind]
+    starts = [*np.searchsorted(times, [each.time for each in its]), len(times)]
+    for (start, end), each in zip(pairwise(starts), its, strict=True):
+        left = np.exp((each.time - times[start:end]) / _GLIDE)
+        values[start:end] = each.value + (values[max(start - 1, 0)] - each.value) * left
+    return values
 
 
-def _bend(voice: Voice, times: NDArray[np.float64]) -> NDArray[np.float64]:
-    """The vibrato, as a ratio of pitch at each time."""
+def _vibrato(voice: Voice, times: NDArray[np.float64]) -> NDArray[np.float64]:
+    """In cents, at each time."""
     if not voice.vibrato:
-        return np.ones_like(times)
+        return np.zeros_like(times)
     delay, frequency, cents = voice.vibrato
     wave = np.sin(2 * np.pi * frequency * np.maximum(times - delay, 0))
-    return np.asarray(2 ** (cents * wave / 1200))
+    return np.asarray(cents * wave)
 
 
 def _along(curve: Curve, times: NDArray[np.float64]) -> NDArray[np.float64]:

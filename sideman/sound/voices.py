@@ -6,7 +6,7 @@ from sideman.sound.soundfont import Generator, Zone
 
 SILENCE = 1e-5  # the gain 100 dB down, to which the format's envelopes fall
 _MIDDLE_C = 60
-_CENTS_IN_OCTAVE = 1200
+CENTS_IN_OCTAVE = 1200
 _HZ_AT_NO_CENTS = 8.176
 _FULL = 1000  # tenths of a per cent; or centibels, down to SILENCE
 _COARSE = 1 << 15  # frames in a step of a coarse offset
@@ -124,12 +124,12 @@ def _vibrato(settings: dict[Generator, int]) -> Vibrato | None:
     depth, delay, frequency = max(oscillators, key=lambda each: abs(settings[each[0]]))
     if not settings[depth]:
         return None
-    cents = _within(settings[depth], -_CENTS_IN_OCTAVE, _CENTS_IN_OCTAVE)
+    cents = _within(settings[depth], -CENTS_IN_OCTAVE, CENTS_IN_OCTAVE)
     return Vibrato(_seconds(settings[delay]), _HZ_AT_NO_CENTS * _ratio(settings[frequency]), cents)
 
 
 def _ratio(cents: float) -> float:
-    return float(2 ** (cents / _CENTS_IN_OCTAVE))
+    return float(2 ** (cents / CENTS_IN_OCTAVE))
 
 
 def _seconds(timecents: float) -> float:

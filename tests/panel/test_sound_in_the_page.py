@@ -1,5 +1,6 @@
 """The page's sound, measured at its output."""
 
+import json
 import signal
 import time
 
@@ -7,24 +8,33 @@ import numpy as np
 from waiting import wait_for
 
 from sideman.sound.choices import Choices, load_choices
+from sideman.sound.inflection import Inflection
 from sideman.sound.mixing import SoundedNote, mix
 from sideman.sound.synthesis import RATE
 
 WINDOW = RATE // 20  # frames
 MOST_AT_ONCE = 12  # samples that the soloist and the band ever start together
 NOTES = [("lead", 67), ("comping", 60), ("bass", 38), ("drums", 51)]
-OFFLINE = """(async (part, pitch) => {
+OFFLINE = """(async (note) => {
     const { Sampler, unpackInstrument } = await import("./sound/sampler.js");
     const { call } = await import("./link.js");
     const context = new OfflineAudioContext(2, 2 * RATE, RATE);
     const sampler = new Sampler(context);
     sampler.addRoom(await call({ do: "room", rate: RATE }));
-    sampler.instruments[part] = unpackInstrument(await call({ do: "instrument", part, style: "jazz" }), RATE);
-    sampler.start(part, pitch, 70, 0.5)(1.25);
+    sampler.instruments[note.part] = unpackInstrument(await call({ do: "instrument", part: note.part, style: "jazz" }), RATE);
+    sampler.play(note, 0);
     const left = (await context.startRendering()).getChannelData(0);
     const power = (_, at) => left.subarray(at * WINDOW, (at + 1) * WINDOW).reduce((sum, x) => sum + x * x, 0) / WINDOW;
     return Array.from({ length: left.length / WINDOW }, power);
 })""".replace("RATE", str(RATE)).replace("WINDOW", str(WINDOW))
+WATCH_BENDS = """(() => {
+    const start = AudioBufferSourceNode.prototype.start;
+    window.bends = [];
+    AudioBufferSourceNode.prototype.start = function (time) {
+        this.detune.setTargetAtTime = (cents) => bends.push(cents);
+        start.call(this, time);
+    };
+})()"""
 
 
 def is_silent(peak):
@@ -42,15 +52,17 @@ def with_instruments(tab):
 
 def test_the_page_plays_each_part_as_a_wav_file_has_it(panel):
     tab = panel("demo", "--tempo", "40")
-    for part, pitch in NOTES:
-        page = np.array(tab.js(f"{OFFLINE}({part!r}, {pitch})"))
-        left = mix([SoundedNote(part, pitch, 70, 0.5, 1.25)], "jazz", Choices())[0, : 2 * RATE]
+    plain = [SoundedNote(part, pitch, 70, 0.5, 1.25) for part, pitch in NOTES]
+    inflections = (Inflection(0.1, "cents", -200), Inflection(0.3, "gain", 0.4))
+    for note in [*plain, plain[1]._replace(inflections=inflections)]:
+        page = np.array(tab.js(f"{OFFLINE}({json.dumps(note._asdict())})"))
+        left = mix([note], "jazz", Choices())[0, : 2 * RATE]
         file = (left.reshape(-1, WINDOW) ** 2).mean(axis=1)
         audible = file > file.max() / 1000
         difference = 10 * np.log10(page[audible] / file[audible])
         assert page[:10].max() < 1e-10
-        assert 0 < np.median(difference) < 5, part  # the page's limiter adds a few decibels
-        assert np.abs(difference - np.median(difference)).mean() < 1, part
+        assert 0 < np.median(difference) < 5, note  # the page's limiter adds a few decibels
+        assert np.abs(difference - np.median(difference)).mean() < 1, note
 
 
 def test_the_first_pad_sounds_shared_notes_last_and_a_panic_ends_them(panel):
@@ -133,3 +145,10 @@ def test_a_take_is_heard_on_the_chosen_lead_and_a_missing_one_is_a_notice(panel,
         tab.mentions("#notices", "is no longer there")
     finally:
         tab.player.process.send_signal(signal.SIGCONT)
+
+
+def test_a_live_scoop_bends_the_sample_that_is_sounding(panel):
+    tab = panel("demo", "--expression", "1", "--density", "0.2", "--style", "folk", "--seed", "1")
+    with_instruments(tab).js(WATCH_BENDS)
+    tab.click("#title")
+    tab.until("bends", lambda cents: any(-100 <= each < -30 for each in cents))

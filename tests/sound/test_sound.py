@@ -10,7 +10,7 @@ import pytest
 import sideman
 from sideman.api.with_band import notes_with_band
 from sideman.errors import SidemanError
-from sideman.formats.midi.take import KEYS, KEYS_CHANNEL, Take
+from sideman.formats.midi.take import KEYS, KEYS_CHANNEL, MELODY, Take
 from sideman.formats.wav import notes_to_sound
 from sideman.music import midi
 from sideman.music.symbols import parse_chord
@@ -95,6 +95,40 @@ def test_the_pedal_holds_a_note_and_real_comping_replaces_block_chords():
             take.play(KEYS, tick, (kind | KEYS_CHANNEL, pitch, 80))
     take.play(KEYS, 48, (midi.CONTROL | KEYS_CHANNEL, midi.SUSTAIN, 0))
     assert {(note.part, note.end) for note in notes_to_sound(take.to_bytes())} == {("player", 1)}
+
+
+def test_the_lead_follows_a_takes_bend_and_expression():
+    def sound_of(*messages):
+        take = Take()
+        take.end = 96
+        take.play(MELODY, 0, (midi.NOTE_ON, 67, 88))
+        for message in messages:
+            take.play(MELODY, 48, message)  # a second in
+        take.play(MELODY, 96, (midi.NOTE_OFF, 67, 0))
+        return mix(notes_to_sound(take.to_bytes()), "folk", USUAL).mean(axis=0)
+
+    plain, bent = sound_of(), sound_of(midi.bend(0, -0.5))
+    assert abs(cents_off(between(bent, 0.2, 1), 67)) < 20
+    assert abs(cents_off(between(bent, 1.1, 2), 66)) < 20
+    softened = sound_of(midi.expression(0, 0.5))
+    assert np.allclose(between(softened, 0, 0.99), between(plain, 0, 0.99), atol=1e-5)
+    drop = decibels(between(plain, 1.7, 2)) - decibels(between(softened, 1.7, 2))
+    assert drop == pytest.approx(12, abs=0.5)
+
+
+def test_each_scoop_and_fall_stays_with_its_own_note_in_a_solo_and_in_its_file():
+    solo = sideman.solo("Amazing Grace", seed=2, expression=1)
+
+    def bends_of(notes):
+        lead = sorted((note for note in notes if note.part == "lead"), key=lambda note: note.start)
+        return [
+            [each.value for each in note.inflections if each.kind == "cents" and each.value]
+            for note in lead
+        ]
+
+    heard = bends_of(notes_with_band(solo.controls, solo.setup))
+    assert any(heard) and not all(heard)
+    assert bends_of(notes_to_sound(solo.midi)) == heard
 
 
 def test_a_solo_is_written_as_sound_with_the_saved_choices(tmp_path):

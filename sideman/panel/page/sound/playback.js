@@ -23,8 +23,7 @@ export async function hear(notes, from, onPlace) {
   function schedule() {
     const place = context.currentTime - origin;
     for (; next < notes.length && notes[next].start < place + LOOK_AHEAD; next++) {
-      const { part, pitch, velocity, start, end } = notes[next];
-      if (start >= Math.max(from, place)) sampler.start(part, pitch, velocity, origin + start)(origin + end);
+      if (notes[next].start >= Math.max(from, place)) sampler.play(notes[next], origin);
     }
     onPlace(Math.min(Math.max(place, from), length));
     if (place > length + RINGING) stopHearing();

@@ -6,6 +6,7 @@ const SILENCE = 1e-5; // the gain at which a release is over
 const LONGEST_RELEASE = 2.5; // seconds
 const LONGEST_NOTE = 30;
 const HUSH = 0.06; // seconds for a release that cuts a note off
+const GLIDE = 0.003; // seconds: the time constant of a step of a bend or a swell
 const OPEN = 18000; // Hz; a filter above this does nothing that can be heard
 const BUTTERWORTH = -3.01; // a low-pass node's Q is in decibels
 const LIMITER = { threshold: -6, knee: 0, ratio: 20, attack: 0.002, release: 0.15 };
@@ -58,12 +59,22 @@ export class Sampler {
     this.#fader(part).gain.value = level;
   }
 
-  // Starts a note, and gives a function that ends it at a time.
+  // Starts a note, and gives the functions that end it and inflect it. An inflection's kind is "cents" or "gain".
   start(part, pitch, velocity, time) {
     const { keys, samples } = this.instruments[part] ?? { keys: [] };
     const voices = (keys[pitch] ?? []).filter((voice) => voice.lowest_velocity <= velocity && velocity <= voice.highest_velocity);
-    const ends = voices.map((voice) => this.#startVoice(voice, samples[voice.sample], velocity, time, this.#fader(part)));
-    return (endTime) => ends.forEach((end) => end(endTime));
+    const started = voices.map((voice) => this.#startVoice(voice, samples[voice.sample], velocity, time, this.#fader(part)));
+    return {
+      end: (endTime) => started.forEach(({ end }) => end(endTime)),
+      inflect: (when, kind, value) => started.forEach(({ inflectable }) => inflectable[kind].setTargetAtTime(value, when, GLIDE)),
+    };
+  }
+
+  // A whole note of a take, whose times count from `origin`.
+  play({ part, pitch, velocity, start, end, inflections }, origin) {
+    const note = this.start(part, pitch, velocity, origin + start);
+    for (const [time, kind, value] of inflections) note.inflect(origin + start + time, kind, value);
+    note.end(origin + end);
   }
 
   hush() {
@@ -88,7 +99,8 @@ export class Sampler {
     }
     const envelope = this.#envelope(voice, time);
     const volume = new GainNode(context, { gain: voice.gain * (velocity / LOUDEST) ** 2 });
-    this.#filtered(source, voice.cutoff, time).connect(envelope).connect(volume);
+    const swell = new GainNode(context);
+    this.#filtered(source, voice.cutoff, time).connect(envelope).connect(swell).connect(volume);
     volume.connect(new StereoPannerNode(context, { pan: voice.pan })).connect(output);
     const sources = voice.vibrato ? [source, this.#vibrato(source, voice.vibrato, time)] : [source];
     const stopAt = (when) => sources.forEach((each) => each.stop(when));
@@ -101,12 +113,13 @@ export class Sampler {
     };
     this.#sounding.add(cut);
     source.addEventListener("ended", () => this.#sounding.delete(cut));
-    return (endTime) => {
+    const end = (endTime) => {
       if (!this.#sounding.has(cut)) return;
       const at = Math.max(endTime, time + voice.attack + 1 / buffer.sampleRate);
       envelope.gain.cancelScheduledValues(at).setTargetAtTime(0, at, timeConstant(voice.release, SILENCE));
       stopAt(at + Math.min(voice.release, LONGEST_RELEASE));
     };
+    return { end, inflectable: { cents: source.detune, gain: swell.gain } };
   }
 
   // The decay is a fall towards silence that is halted, so that a release can take over from wherever it is.

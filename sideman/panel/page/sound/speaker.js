@@ -12,7 +12,7 @@ const STALE_KEY = 0.3;
 const DRIFT = 0.025; // seconds by which the two clocks may part before they are tied anew
 
 const button = byId("sound");
-const sounding = new Map(); // by part and pitch: the function that ends the note
+const sounding = new Map(); // each note, by its part and pitch
 const pedalled = new Set(); // those of the player's that only the pedal holds
 let isPedalDown = false;
 let isWanted = false;
@@ -52,7 +52,7 @@ function audioTime(time) {
 }
 
 function end(key, time) {
-  sounding.get(key)?.(time);
+  sounding.get(key)?.end(time);
   sounding.delete(key);
   pedalled.delete(key);
 }
@@ -75,6 +75,12 @@ function play({ part, pitch, velocity, pedal, time, live }) {
   }
 }
 
+function inflectLead({ inflections }, time) {
+  for (const [key, note] of sounding) {
+    if (key.startsWith("lead ")) inflections.forEach(([, kind, value]) => note.inflect(audioTime(time), kind, value));
+  }
+}
+
 // It is heard before a pad hears it, so that the pad's own notes find this tab making the sound.
 function noteGesture({ target }) {
   hasGesture = true;
@@ -82,6 +88,7 @@ function noteGesture({ target }) {
 }
 
 onNote(play);
+listen("inflections", inflectLead);
 onHush(hush);
 listen("speaker", ({ speaker }) => update({ speaker }));
 watch(["speaker"], () => {

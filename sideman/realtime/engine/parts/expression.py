@@ -8,7 +8,6 @@ from sideman.realtime.engine.agenda import NEVER, NOW, Task
 from sideman.realtime.engine.parts.ledger import Voice
 from sideman.realtime.engine.parts.part import Stage
 
-_BEND_RANGE = 2  # semitones either way, as General MIDI has it
 _RELEASE = 0.06  # seconds for which a fallen note's tail keeps its bend
 
 
@@ -62,7 +61,7 @@ class Expression:
             return
         channel = self._voice.channel
         ledger.shape(
-            self._voice, midi.bend(channel, gesture.bend(time, length) / _BEND_RANGE), tick
+            self._voice, midi.bend(channel, gesture.bend(time, length) / midi.BEND_RANGE), tick
         )
         ledger.shape(self._voice, midi.expression(channel, gesture.level(time, length)), tick)
         self._next_step = now + gesture.step(time, length)
