@@ -64,8 +64,8 @@ class Server:
         """Called on the thread that reads the pipe."""
         if packed := line.get("packed_tune"):
             self._update_stage(lambda: self._calls.tune_on_stage(packed))
-        elif packed := line.get("packed_hooks"):
-            self._update_stage(lambda: self._calls.hooks.described(packed))
+        elif hooks := line.get("packed_hooks"):
+            self._update_stage(lambda: self._calls.hooks.described(hooks))
         else:
             self._loop.call_soon_threadsafe(self._relay.broadcast, line)
 
