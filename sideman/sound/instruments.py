@@ -109,8 +109,11 @@ def _seated(instrument: Instrument, seat: _Seat) -> list[list[Voice]]:
 
 
 def _loudness(instrument: Instrument, keys: tuple[int, ...]) -> float:
-    sounds = np.zeros((len(keys), round(_TEST_SECONDS * RATE)))
+    """Of both sides together, so that a stereo pair of samples is as loud as a single one."""
+    length = round(_TEST_SECONDS * RATE)
+    sounds = np.zeros((len(keys), 2, length))
     for sound, key in zip(sounds, keys, strict=True):
         for voice in sounding(instrument.voices[key], _TEST_VELOCITY):
-            sound += held(voice, instrument.frames, len(sound))
-    return float(np.sqrt(np.mean(sounds**2))) * gain_at(_TEST_VELOCITY)
+            sound += np.outer(voice.sides, held(voice, instrument.frames, length))
+    power = (sounds**2).sum(axis=1).mean()
+    return float(np.sqrt(power)) * gain_at(_TEST_VELOCITY)

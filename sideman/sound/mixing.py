@@ -54,11 +54,9 @@ def _add_key(audio: Audio, instrument: Instrument, notes: list[SoundedNote], lev
         if not its_notes:
             continue
         lengths = [round(min(note.end - note.start, _LONGEST_NOTE) * RATE) for note in its_notes]
-        angle = (voice.pan + 1) * math.pi / 4
-        sides = math.cos(angle), math.sin(angle)
         sounds = released(voice, instrument.frames, lengths, notes[0].inflections)
         for note, sound in zip(its_notes, sounds, strict=True):
-            for channel, side in zip(audio, sides, strict=True):
+            for channel, side in zip(audio, voice.sides, strict=True):
                 place = channel[round(note.start * RATE) :][: len(sound)]
                 place += sound[: len(place)] * (side * level * gain_at(note.velocity))
 

@@ -1,5 +1,6 @@
 """A SoundFont's zone as the plain curves that both the browser and `synthesis` play."""
 
+import math
 from typing import NamedTuple
 
 from sideman.sound.soundfont import Generator, Zone
@@ -42,6 +43,12 @@ class Voice(NamedTuple):
     release: float  # seconds to fall from full level to SILENCE
     cutoff: Curve  # of a low-pass filter, in Hz
     vibrato: Vibrato | None
+
+    @property
+    def sides(self) -> tuple[float, float]:
+        """The gains on the left and on the right."""
+        angle = (self.pan + 1) * math.pi / 4
+        return math.cos(angle), math.sin(angle)
 
 
 def voice_of(zone: Zone, key: int, frame_count: int) -> Voice | None:

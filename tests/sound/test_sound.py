@@ -24,7 +24,7 @@ from sideman.sound.choices import (
 )
 from sideman.sound.instruments import instrument_for
 from sideman.sound.mixing import SoundedNote, mix
-from sideman.sound.soundfont import SoundFont
+from sideman.sound.soundfont import Generator, SoundFont
 from sideman.sound.synthesis import RATE
 
 USUAL = Choices()
@@ -162,6 +162,21 @@ def test_the_players_own_soundfont_is_used():
     font = SoundFont(usual_soundfont())
     data = usual_soundfont().read_bytes().replace(font.frames.tobytes(), (~font.frames).tobytes())
     assert np.allclose(one_note("lead", 67, own_font(data)), -one_note("lead", 67), atol=1e-3)
+
+
+def test_a_stereo_pair_of_samples_is_as_loud_as_a_single_one(monkeypatch):
+    def loudness(choices):
+        return decibels(mix([SoundedNote("lead", 67, 88, 0, 0.25)], "jazz", choices))
+
+    single, zones = loudness(USUAL), SoundFont.zones
+
+    def in_pairs(font, preset):
+        for zone in zones(font, preset):
+            for pan in (-500, 500):  # hard left and right
+                yield zone._replace(settings=zone.settings | {Generator.PAN: pan})
+
+    monkeypatch.setattr(SoundFont, "zones", in_pairs)
+    assert loudness(own_font(usual_soundfont().read_bytes())) == pytest.approx(single, abs=0.1)
 
 
 @pytest.mark.parametrize("data", [b"", b"RIFF\4\0\0\0WAVE", b"RIFF\xff\xff\0\0sfbk"])
