@@ -14,6 +14,7 @@ export function slider({ id, label, help, min, max, step, describe }, onMove) {
   const input = make("input", { id, type: "range", min, max, step });
   const output = make("output", { id: `${id}-value` });
   let reported;
+  let beforeTouch;
   let settling = null;
 
   function place(value) {
@@ -21,7 +22,7 @@ export function slider({ id, label, help, min, max, step, describe }, onMove) {
     output.value = input.ariaValueText = describe(value);
   }
 
-  input.addEventListener("input", () => {
+  function move() {
     place(input.valueAsNumber);
     onMove(input.valueAsNumber);
     clearTimeout(settling);
@@ -29,6 +30,15 @@ export function slider({ id, label, help, min, max, step, describe }, onMove) {
       settling = null;
       place(reported);
     }, SETTLING);
+  }
+
+  input.addEventListener("input", move);
+  input.addEventListener("pointerdown", () => (beforeTouch = input.value));
+  // The browser has taken the finger for scrolling, so it never meant to move the slider.
+  input.addEventListener("pointercancel", () => {
+    if (input.value === beforeTouch) return;
+    input.value = beforeTouch;
+    move();
   });
 
   function show(value) {
