@@ -29,8 +29,9 @@ function release(source) {
 
 const releaseAll = () => [...held.keys()].forEach(release);
 
-function padFor({ symbol, pitches }) {
+function padFor({ symbol, pitches }, index) {
   const element = make("button", { type: "button", className: "fitted" }, make("span"));
+  element.dataset.key = element.ariaKeyShortcuts = index + 1;
   setFitted(element.firstChild, symbol);
   const pad = { pitches, element };
   element.addEventListener("pointerdown", (event) => {
