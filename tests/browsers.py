@@ -280,12 +280,14 @@ class Tab:
         self.mouse({"type": "pointerMove", "x": x, "y": y}, *actions)
 
     def mouse(self, *actions):
+        self.pointer("mouse", *actions)
+
+    def pointer(self, kind, *actions):
         buttons = [
             {"type": each, "button": 0} if isinstance(each, str) else each for each in actions
         ]
-        self._ask(
-            "input.performActions", actions=[{"type": "pointer", "id": "mouse", "actions": buttons}]
-        )
+        device = {"type": "pointer", "id": kind, "parameters": {"pointerType": kind}}
+        self._ask("input.performActions", actions=[device | {"actions": buttons}])
 
     def click(self, *target):
         self.point(*target, actions=["pointerDown", "pointerUp"])

@@ -1,5 +1,8 @@
 """Playing from the stage and the controls, in a browser."""
 
+import time
+from contextlib import contextmanager
+
 import pytest
 from waiting import wait_for
 
@@ -15,6 +18,15 @@ OVERFLOWING = """[...document.querySelectorAll('.fitted > span')]
     .filter(e => { const text = new Range(); text.selectNodeContents(e);
         return text.getBoundingClientRect().width > e.parentElement.clientWidth + 1; })
     .map(e => e.textContent)"""
+
+
+@contextmanager
+def finger_on(tab, selector):
+    box = tab.js(f"document.querySelector({selector!r}).getBoundingClientRect()")
+    x, y = round(box["x"] + box["width"] / 2), round(box["y"] + box["height"] / 2)
+    tab.pointer("touch", {"type": "pointerMove", "x": x, "y": y}, "pointerDown")
+    yield
+    tab.pointer("touch", "pointerUp")
 
 
 def test_it_counts_in_counts_down_each_turn_takes_cues_and_ends(panel):
@@ -48,7 +60,10 @@ def test_it_counts_in_counts_down_each_turn_takes_cues_and_ends(panel):
     for size in ((400, 800), (1280, 720)):
         tab.resize(*size)
         assert tab.js(OVERFLOWING) == []
-    tab.click("#control-end")
+    with finger_on(tab, "#control-end"):  # it may yet scroll, so nothing happens until it lifts
+        time.sleep(0.3)
+        assert not tab.js("document.querySelector('#cues .coming')?.id")
+        assert tab.js("document.querySelector('#who').textContent") in ("Sideman", "You")
     tab.shows("#who", "The end")
 
 

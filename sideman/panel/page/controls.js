@@ -33,16 +33,17 @@ export const labelOf = (name) => LABELS[name] ?? capitalised(name.replaceAll("-"
 export const setControl = (name, value) => send({ do: "set", name, value });
 const isAuto = () => state.values.intensity === null;
 
-// It acts as it goes down, so as to fall on the beat; but not under a finger that may mean to scroll.
+// It acts as it goes down, so as to fall on the beat. A finger that may mean to scroll acts as it lifts.
 function pressedButton({ name, help, cue }, id, set) {
-  let hasActed = false;
   const isFromKeyboard = (click) => click.detail === 0;
-  const element = button(labelOf(name), (click) => (isFromKeyboard(click) || !hasActed) && set(true), { id, title: help });
-  element.addEventListener("pointerdown", (event) => {
+  const element = button(labelOf(name), (click) => isFromKeyboard(click) && set(true), { id, title: help });
+  function onPointer(event) {
     const mayScroll = event.pointerType === "touch" && element.closest("main");
-    hasActed = event.button === 0 && !element.disabled && !mayScroll;
-    if (hasActed) set(true);
-  });
+    const acts = event.type === (mayScroll ? "pointerup" : "pointerdown");
+    if (acts && event.button === 0 && !element.disabled) set(true);
+  }
+  element.addEventListener("pointerdown", onPointer);
+  element.addEventListener("pointerup", onPointer);
   function show() {
     element.disabled = cue && !HOMES["set-controls"].includes(name) && !isRunning();
     element.classList.toggle("coming", state.status.cue === name);
