@@ -5,8 +5,7 @@ Where a token may have nothing to tell, such as a hint that is absent, that is i
 constant here names another.
 """
 
-import math
-from functools import cache, lru_cache
+from functools import lru_cache
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -14,52 +13,40 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sideman.encoding.memory import ECHO, EXACT, HINTS, LONGEST_MATCH, Hint, Memory
+from sideman.encoding.tokens import (
+    COMING_IN_CLASSES,
+    DEGREES,
+    FURTHEST_CHANGE,
+    INTERVALS,
+    MASK_BITS,
+    PLACE_TOKENS,
+    REST_DEGREE,
+    REST_INTERVAL,
+    STYLE_SLOTS,
+    clamp,
+    coming_in_class,
+    degree_class,
+    for_each_mask_part,
+    interval_class,
+    mask_tokens,
+    place_tokens,
+)
 from sideman.music.chord import Chord, rotate
 from sideman.music.events import LONGEST, PITCH_TOKENS, REST, Event, Harmony, Place
-from sideman.music.meter import EIGHTH, QUARTER, SIXTEENTH, WHOLE, Meter
 from sideman.music.pitch import LOWEST
 
 Floats = NDArray[np.float32]
-
-WIDEST_INTERVAL = 19  # semitones; wider intervals share its class
-_REST_INTERVAL = 2 * WIDEST_INTERVAL + 1  # the class after those of the real intervals
-_REST_DEGREE = 12
-INTERVALS = _REST_INTERVAL + 1
-DEGREES = _REST_DEGREE + 1
-STYLE_SLOTS = 4
 
 # The classes of an absent hint.
 NO_PITCH = PITCH_TOKENS
 NO_DURATION = LONGEST
 _NO_INTERVAL = INTERVALS
 
-# Meters are told apart by the length of their bar and whether they are compound, so 2/2 is as 4/4.
-_METER_CLASSES = {
-    (meter.ticks, meter.compound): number
-    for number, meter in enumerate((Meter(4, 4), Meter(3, 4), Meter(6, 8), Meter(2, 4)))
-}
-_OTHER_METER = len(_METER_CLASSES)
-_METERS = _OTHER_METER + 1
-_BEATS = 6  # later beats of a bar share the last class
-_COMPOUND_BEAT = 3 * EIGHTH
-_PHRASE_BARS = 8
-
-_BASE_TEMPO = 45  # quarter notes a minute
-_TEMPO_CLASSES_PER_DOUBLING = 5
-_FASTEST_TEMPO_CLASS = 14
-
 # Values beyond these share the last class.
-_FURTHEST_BAR_LINE = 16  # sixteenths
 _FURTHEST_FROM_CENTRE = 12  # semitones
 _FURTHEST_HINT = 33  # bars
-_FURTHEST_CHANGE = 2 * WHOLE  # ticks; a chord further off than this is only known to be far
 
 _PROFILE_EVENTS = 48  # over which the profiles and the centre are averaged
-
-# A chord's mask is given as four tokens, each for three neighbouring pitch classes.
-_MASK_PARTS = 4
-_PART_BITS = 3
-_PART_VALUES = 1 << _PART_BITS
 
 # A hint's record holds how it fared at each of the last two events, as two digits in this base.
 _OUTCOMES = 4
@@ -76,10 +63,6 @@ def _for_each_hint(name: str, size: int) -> dict[str, int]:
     return {f"{hint} {name}": size for hint in HINTS}
 
 
-def _for_each_mask_part(name: str) -> dict[str, int]:
-    return {f"{name} {part}": _PART_VALUES for part in range(_MASK_PARTS)}
-
-
 # Each token's name and number of values, in the order that they are encoded.
 CORE_TOKENS = {
     "pitch": PITCH_TOKENS + 1,
@@ -87,14 +70,9 @@ CORE_TOKENS = {
     "degree": DEGREES,
     "duration": LONGEST + 1,
     "root motion": 12,
-    **_for_each_mask_part("chord"),
+    **for_each_mask_part("chord"),
     "style": STYLE_SLOTS,
-    "tempo": _FASTEST_TEMPO_CLASS + 1,
-    "meter": _METERS,
-    "bar": _PHRASE_BARS,
-    "beat": _METERS * _BEATS,
-    "tick": QUARTER + _COMPOUND_BEAT,
-    "to bar line": _FURTHEST_BAR_LINE + 1,
+    **PLACE_TOKENS,
     "above centre": 2 * _FURTHEST_FROM_CENTRE + 1,
     "exact distance": _FURTHEST_HINT + 1,
     "echo distance": _FURTHEST_HINT + 1,
@@ -103,14 +81,13 @@ CORE_TOKENS = {
     **_for_each_hint("strength", LONGEST_MATCH + 1),
     **_for_each_hint("record", _OUTCOMES**2),
 }
-_FAR_OFF = _FURTHEST_CHANGE // SIXTEENTH + 1  # sixteenths
 HEAD_TOKENS = {
     "coming root": 1 + 12,
-    "coming in": 1 + (_FAR_OFF + 1),
+    "coming in": COMING_IN_CLASSES,
     "root motion": 1 + 12,
     "last degree": 12,
-    **_for_each_mask_part("chord"),
-    **_for_each_mask_part("chord from last pitch"),
+    **for_each_mask_part("chord"),
+    **for_each_mask_part("chord from last pitch"),
     **_for_each_hint("fit", _FITS),
 }
 
@@ -138,56 +115,12 @@ TONE_ROWS = 4
 COMING_ROW = 1
 
 _CLASSES_FROM_ROOT = [(np.arange(12) + root) % 12 for root in range(12)]
-_EVERY_MASK = np.arange(1 << 12)
-_MASK_BITS = ((_EVERY_MASK[:, None] >> np.arange(12)) & 1).astype(np.float32)
-
-
-def _clamp(value: int, lowest: int, highest: int) -> int:
-    if value < lowest:
-        return lowest
-    return highest if value > highest else value
-
-
-def interval_class(pitch: int, last_pitch: int) -> int:
-    if pitch == REST:
-        return _REST_INTERVAL
-    return _clamp(pitch - last_pitch, -WIDEST_INTERVAL, WIDEST_INTERVAL) + WIDEST_INTERVAL
-
-
-def degree_class(pitch: int, root: int) -> int:
-    return _REST_DEGREE if pitch == REST else (pitch - root) % 12
-
-
-def _tempo_class(tempo: float | None) -> int:
-    if not tempo:
-        return 0
-    doublings = math.log2(tempo / _BASE_TEMPO)
-    return _clamp(round(_TEMPO_CLASSES_PER_DOUBLING * doublings), 1, _FASTEST_TEMPO_CLASS)
-
-
-@lru_cache(maxsize=4096)
-def _bar_tokens(meter: Meter, bar_of_phrase: int, position: int) -> tuple[int, ...]:
-    """The core's tokens from "meter" to "to bar line"."""
-    meter_class = _METER_CLASSES.get((meter.ticks, meter.compound), _OTHER_METER)
-    if meter.compound:
-        beat, tick = divmod(position, _COMPOUND_BEAT)
-        tick_class = QUARTER + tick  # after the classes of a simple beat's ticks
-    else:
-        beat, tick_class = divmod(position, QUARTER)
-    beat_class = meter_class * _BEATS + min(beat, _BEATS - 1)
-    to_bar_line = min((meter.ticks - position) // SIXTEENTH, _FURTHEST_BAR_LINE)
-    return meter_class, bar_of_phrase, beat_class, tick_class, to_bar_line
-
-
-@cache
-def _mask_tokens(mask: int) -> tuple[int, ...]:
-    return tuple((mask >> part * _PART_BITS) % _PART_VALUES for part in range(_MASK_PARTS))
 
 
 @lru_cache(maxsize=1024)
 def _mask_rows(first: int, second: int) -> Floats:
     """Two pitch-class masks as rows of noughts and ones."""
-    return _MASK_BITS.take((first, second), axis=0)
+    return MASK_BITS.take((first, second), axis=0)
 
 
 def _root_and_shape(chord: Chord | None, last_pitch: int) -> tuple[int, int]:
@@ -231,7 +164,7 @@ def _records_after(
 
 
 # In place of the last event's tokens before the first: no pitch, duration, root motion or chord.
-_NO_EVENT_TOKENS = (NO_PITCH, _REST_INTERVAL, _REST_DEGREE, 0, 0, *_mask_tokens(0))
+_NO_EVENT_TOKENS = (NO_PITCH, REST_INTERVAL, REST_DEGREE, 0, 0, *mask_tokens(0))
 
 
 class History(NamedTuple):
@@ -259,17 +192,15 @@ class Outlook(NamedTuple):
     def core_tokens(self, style: int) -> list[int]:
         """A value for each of CORE_TOKENS."""
         history, place, hints = self
-        meter, bar, position, tempo, *_ = place
-        bar_ticks = meter.ticks
+        bar_ticks = place.meter.ticks
         last_pitch = history.memory.last_pitch
         above_centre = round(last_pitch - history.centre) if history.events else 0
-        above_centre = _clamp(above_centre, -_FURTHEST_FROM_CENTRE, _FURTHEST_FROM_CENTRE)
+        above_centre = clamp(above_centre, -_FURTHEST_FROM_CENTRE, _FURTHEST_FROM_CENTRE)
         main_hints = hints[EXACT], hints[ECHO]
         return [
             *history.last_event_tokens,
             style,
-            _tempo_class(tempo),
-            *_bar_tokens(meter, bar % _PHRASE_BARS, position),
+            *place_tokens(place),
             above_centre + _FURTHEST_FROM_CENTRE,
             *[
                 min(hint.distance // bar_ticks, _FURTHEST_HINT) if hint else 0
@@ -293,9 +224,9 @@ class Outlook(NamedTuple):
         coming_root = coming_in = coming_tones = 0
         duration_to_change = NO_DURATION
         if coming:
-            coming_in = 1 + min(ticks_left // SIXTEENTH, _FAR_OFF)
+            coming_in = coming_in_class(ticks_left)
             duration_to_change = min(ticks_left - 1, NO_DURATION)
-            if ticks_left <= _FURTHEST_CHANGE:
+            if ticks_left <= FURTHEST_CHANGE:
                 coming_root = 1 + (coming.root - root) % 12
                 coming_tones = rotate(coming.shape, coming.root - root)
 
@@ -308,8 +239,8 @@ class Outlook(NamedTuple):
             coming_in,
             root_motion,
             (last_pitch - root) % 12,
-            *_mask_tokens(shape),
-            *_mask_tokens(rotate(shape, root - last_pitch)),
+            *mask_tokens(shape),
+            *mask_tokens(rotate(shape, root - last_pitch)),
             *[_fit_class(hint, root, shape) if hint else 0 for hint in hints],
             last_pitch - LOWEST,
             root,
@@ -335,7 +266,7 @@ class Outlook(NamedTuple):
             degree_class(pitch, root),
             duration,
             root_motion,
-            *_mask_tokens(shape),
+            *mask_tokens(shape),
         )
         memory = history.memory.after(place, chord, event, hints)
         records = _records_after(history.records, hints, event)

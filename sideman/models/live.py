@@ -11,8 +11,9 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from sideman.encoding import features
-from sideman.encoding.features import DEGREES, INTERVALS, TONE_ROWS
+from sideman.encoding.features import TONE_ROWS
 from sideman.encoding.memory import HINTS
+from sideman.encoding.tokens import DEGREES, INTERVALS, degree_class, interval_class
 from sideman.models.dropout import Dropout
 from sideman.models.losses import event_losses
 from sideman.models.recipe import LiveShape
@@ -25,6 +26,10 @@ _CANDIDATES = (*_PITCHES, REST)
 _INITIAL_DEVIATION = 0.5  # of a sum of embeddings, however many there are
 # Shares of a pitch class, from 0 to 1, go through a logarithm that maps them to about -0.5 to 0.6.
 _SHARE_FLOOR, _LEVEL_SCALE, _LEVEL_OFFSET = 0.03, 0.3, 0.6
+
+
+def levels_of(shares: Tensor) -> Tensor:
+    return torch.log(shares + _SHARE_FLOOR) * _LEVEL_SCALE + _LEVEL_OFFSET
 
 
 class TokenSum(nn.Module):
@@ -103,11 +108,9 @@ class LiveModel(nn.Module):
     def _add_lookup_tables(self) -> None:
         tables = {
             "intervals": [
-                [features.interval_class(pitch, last) for pitch in _CANDIDATES] for last in _PITCHES
+                [interval_class(pitch, last) for pitch in _CANDIDATES] for last in _PITCHES
             ],
-            "degrees": [
-                [features.degree_class(pitch, root) for pitch in _CANDIDATES] for root in range(12)
-            ],
+            "degrees": [[degree_class(pitch, root) for pitch in _CANDIDATES] for root in range(12)],
             "durations": list(range(1, LONGEST + 2)),  # with the spare class
         }
         for name, table in tables.items():
@@ -125,7 +128,7 @@ class LiveModel(nn.Module):
 
     def pitch(self, context: Tensor, codes: HeadCodes, tones: Tensor) -> tuple[Tensor, Tensor]:
         """The pitch logits, and the hidden layer that `duration` goes on from."""
-        levels = torch.log(tones + _SHARE_FLOOR) * _LEVEL_SCALE + _LEVEL_OFFSET
+        levels = levels_of(tones)
         embedded = self.head_tokens(codes.tokens)
         mixed = context + embedded + self.head_tones(levels.flatten(1))
         hidden = mixed + self.head_layer(self.head_dropout(mixed.relu()))
