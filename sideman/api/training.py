@@ -83,6 +83,8 @@ def prepare_job(
     if checkpoint and not recipe:
         parent = _bundle_of(str(start))
         values |= _fine_tuning_fields(loaded, checkpoint.run.recipe, datasets)
+    elif checkpoint and "network" not in loaded.model_fields_set:
+        values["network"] = checkpoint.run.recipe.network.model_dump()
     if pretrained:
         values["network"]["pretrained"] = str(pretrained)
     if seed is not None:

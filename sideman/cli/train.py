@@ -75,7 +75,7 @@ def train(
             notice = f"{len(dataset.skipped)} skipped; `sideman data inspect` says why"
             print(notice, file=sys.stderr)
     print(f"training on {describe_device()}", flush=True)
-    with progress_bar(job.recipe.events) as report:
+    with progress_bar(job.recipe.all_events) as report:
         trained = run_job(job, output, report, force)
     print(f"held-out NLL before: {_format_losses(trained.before.validation)}")
     print(f"held-out NLL after:  {_format_losses(trained.after)}")

@@ -8,14 +8,16 @@ import torch
 from onnx import numpy_helper
 
 from sideman.errors import SidemanError
+from sideman.export.characters import characters_model
 from sideman.export.gpt_graph import gpt_model
 from sideman.export.manifest import manifest_of, run_of
 from sideman.export.onnx_files import WEIGHT_PREFIX, serialise, trace, with_weights
 from sideman.export.parity import EVENTS, check_decoder, check_parity
 from sideman.export.replacing import check_bundle_folder
 from sideman.models.checkpoint import BEST, Checkpoint, load_checkpoint
-from sideman.models.families import Recurrent, build, family_of
+from sideman.models.families import Network, Recurrent, build, family_of
 from sideman.models.gpt import GptModel
+from sideman.models.phrase.network import PhraseModel
 from sideman.soloist.bundle import GPU_DECODER, LARGE, Bundle, Manifest, bundle_path
 from sideman.soloist.families import load_bundle, load_soloist
 
@@ -48,6 +50,7 @@ def export(
     elif family.step_graphs:
         steps = family.step_graphs(network)
         graphs = {name: serialise(trace(step)) for name, step in steps.items()}
+        graphs |= _bank_of(network)
         agreement = _check_steps(cast(Recurrent, network), Bundle(folder.name, manifest, graphs))
     else:
         graphs, agreement = _checked_decoders(cast(GptModel, network), precision)
@@ -60,10 +63,17 @@ def _reused(
 ) -> tuple[dict[str, bytes], str] | None:
     """None if they then disagree with the network, as when they hold tables made from old weights."""
     graphs = {name: with_weights(graph, network) for name, graph in like.graphs.items()}
+    graphs |= _bank_of(network)
     try:
         return graphs, _check_steps(network, Bundle(like.name, manifest, graphs))
     except SidemanError:
         return None
+
+
+def _bank_of(network: Network) -> dict[str, bytes]:
+    if not isinstance(network, PhraseModel):
+        return {}
+    return {"characters": serialise(characters_model(network))}
 
 
 def _check_steps(network: Recurrent, bundle: Bundle) -> str:
@@ -92,12 +102,14 @@ def starting_point(name: str) -> Checkpoint:
     family = family_of(run.recipe.network)
     stored = _stored_weights(bundle) if family.trains_from_bundle else {}
     network = build(run.recipe.network)
-    for key, parameter in network.named_parameters():
-        tensor = stored.get(WEIGHT_PREFIX + key)
-        if tensor is None:
+    weights = network.state_dict()
+    parameters = dict(network.named_parameters())
+    for key in weights:
+        if tensor := stored.get(WEIGHT_PREFIX + key):
+            weights[key] = torch.tensor(numpy_helper.to_array(tensor))
+        elif key in parameters:
             raise SidemanError(f"{name} does not hold whole weights: start from its checkpoint")
-        parameter.data = torch.tensor(numpy_helper.to_array(tensor))
-    return Checkpoint(run, network.state_dict())
+    return Checkpoint(run, weights)
 
 
 def _stored_weights(bundle: Bundle) -> dict[str, onnx.TensorProto]:

@@ -18,6 +18,7 @@ _STYLE_DEFAULTS = Path(__file__).with_name("style_defaults.toml")
 _SHARED_FIELDS = {"data", "meters", "feel", "signature"}
 # Under `training` there is also a digest of the whole manifest, which shows if it was edited.
 _DIGEST = "manifest_digest"
+_LEARNT_HABITS = ("freshness", "rest", "pace")  # the phrase model needs no steering for these
 
 
 def manifest_of(run: Run) -> Manifest:
@@ -69,9 +70,17 @@ def _meters(run: Run) -> list[str]:
 def _playing_defaults(run: Run) -> dict[str, Any]:
     """The style's defaults, overruled by the habits and feel of any tunes of the user's own."""
     defaults: dict[str, Any] = read_toml(_STYLE_DEFAULTS)[run.recipe.style]
+    for_phrase_model = defaults.pop("phrase")
+    habits = run.habits
+    if run.recipe.network.family == "phrase":
+        defaults["controls"] |= for_phrase_model["controls"]
+        defaults["sampling"] = for_phrase_model["sampling"]
+        habits = {name: value for name, value in habits.items() if name not in _LEARNT_HABITS}
+        if not run.recipe.practice:  # any critic that it has was trained on other weights
+            del defaults["sampling"]["rollouts"]
     if run.feel != Feel():
         defaults.pop("feel", None)
-    for name, value in run.habits.items():
+    for name, value in habits.items():
         group = "controls" if name in CONTROLS else "sampling"
         defaults[group][name] = value
     return defaults

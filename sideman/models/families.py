@@ -13,16 +13,22 @@ from sideman.models import gpt, live_data, twin_data
 from sideman.models.gpt import GptModel
 from sideman.models.gpt_data import AbcTrainingData
 from sideman.models.live import LiveModel
-from sideman.models.recipe import Precision, Recipe, Shape
+from sideman.models.phrase import data as phrase_data
+from sideman.models.phrase.bank import fill_bank
+from sideman.models.phrase.graphs import phrase_graphs
+from sideman.models.phrase.network import PhraseModel
+from sideman.models.phrase.practice import practise
+from sideman.models.recipe import Practice, Precision, Recipe, Shape
 from sideman.models.recurrent_data import EventTrainingData
 from sideman.models.step_graphs import StepGraph, live_graphs, twin_graphs
 from sideman.models.training_data import TrainingData
 from sideman.models.twin import TwinModel
 from sideman.models.windows import Arrays, EventEncoding
 from sideman.music.events import Step
-from sideman.soloist.recurrent import LiveSoloist, TwinSoloist
+from sideman.soloist.phrasing import PhraseSoloist
+from sideman.soloist.token_soloists import LiveSoloist, TwinSoloist
 
-Recurrent = LiveModel | TwinModel
+Recurrent = PhraseModel | LiveModel | TwinModel
 Network = Recurrent | GptModel
 
 
@@ -38,17 +44,28 @@ class Family:
     step_graphs: Callable[[Any], dict[str, StepGraph]] | None = None
     complete_recipe: Callable[[Recipe], Recipe] = lambda recipe: recipe
     load_pretrained: Callable[[Any], None] | None = None  # into a new network
+    take_from_data: Callable[[Any, Any], None] | None = None  # into a network, before training
+    practise: Callable[[Any, Any, Practice, int, Callable[[int], None]], None] | None = None
     precisions: tuple[Precision, ...] = ("fp32",)
     has_style_defaults: bool = True  # whether its bundles get their style's controls and sampling
     trains_from_bundle: bool = True  # whether its graphs hold the weights as PyTorch has them
 
     def encode(self, steps: Iterable[Step], style: int) -> Arrays:
-        """A melody as a recurrent network reads it."""
+        """A melody as a recurrent network scores it."""
         assert self.event_encoding is not None
-        return self.event_encoding.encode(steps, style)
+        return self.event_encoding.for_scoring([list(steps)], style)[0]
 
 
 FAMILIES = {
+    "phrase": Family(
+        network=PhraseModel,
+        training_data=partial(EventTrainingData, phrase_data.ENCODING),
+        vocabulary=lambda shape: PhraseSoloist.vocabulary,
+        event_encoding=phrase_data.ENCODING,
+        step_graphs=phrase_graphs,
+        take_from_data=fill_bank,
+        practise=practise,
+    ),
     "live": Family(
         network=LiveModel,
         training_data=partial(EventTrainingData, live_data.ENCODING),

@@ -41,7 +41,8 @@ def check_run_folder(folder: Path, run: Run, force: bool) -> bool:
 def _is_same_run(stored: Run | None, run: Run) -> bool:
     if stored is None:
         return False
-    recipe = stored.recipe
+    # Practice comes after all that a run resumes from.
+    recipe = stored.recipe.model_copy(update={"practice": run.recipe.practice})
     # At a constant learning rate, a larger budget only makes the same run longer.
     if not recipe.anneal and recipe.events < run.recipe.events:
         recipe = recipe.model_copy(update={"events": run.recipe.events})

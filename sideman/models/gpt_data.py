@@ -10,7 +10,7 @@ import numpy as np
 from sideman.corpus.dataset import Dataset
 from sideman.encoding.abc_words import TIE, Lexicon, Words, bars_of_words, header, shift_for
 from sideman.models.recipe import GptShape, Recipe
-from sideman.models.training_data import held_out_tunes, tune_sets
+from sideman.models.training_data import require_held_out, tune_sets
 from sideman.models.windows import Arrays, batch_of_one
 from sideman.music.events import steps_of
 from sideman.music.key import tonic_of
@@ -35,7 +35,8 @@ class AbcTrainingData:
         self._recipe = recipe
         self._lexicon = Lexicon(recipe.network.tokens)
         sets = tune_sets(recipe, datasets, _in_first_meter)
-        self._held_out = [sheet for sheet, _ in held_out_tunes(sets)]
+        require_held_out(sets)
+        self._held_out = [sheet for tunes in sets for sheet in tunes.validation]
         self._sheets = [sheet for tunes in sets for sheet in tunes.training]
         # Within a set, a tune is drawn in proportion to its number of notes.
         weights: list[float] = []

@@ -7,10 +7,12 @@ from numpy.typing import NDArray
 
 from sideman.encoding import features
 from sideman.encoding.features import History
-from sideman.models.windows import Arrays, EventEncoding, shift_pitches
+from sideman.models.windows import Arrays, EventEncoding, one_by_one, random_shifts, shift_pitches
 from sideman.music.events import LONGEST, Step
 from sideman.music.pitch import LOWEST
 
+# The share of windows with no next chord, so that one model plays with a chart and without one.
+_COMING_CHORD_HIDDEN = 0.5
 _COLUMN_TYPES = {
     "tokens": np.int16,
     "codes": np.int16,
@@ -57,4 +59,9 @@ def hide_coming_chord(windows: Arrays, chosen: NDArray[np.bool_]) -> None:
     windows["tones"][chosen, :, features.COMING_ROW] = 0
 
 
-ENCODING = EventEncoding(encode, transpose, hide_coming_chord)
+def _vary(windows: Arrays, random: np.random.Generator) -> None:
+    transpose(windows, random_shifts(windows, random))
+    hide_coming_chord(windows, random.random(len(windows["pitch"])) < _COMING_CHORD_HIDDEN)
+
+
+ENCODING = EventEncoding(one_by_one(encode), one_by_one(encode), _vary)

@@ -8,8 +8,16 @@ from numpy.typing import NDArray
 
 from sideman.errors import SidemanError
 from sideman.models.recipe import Recipe
-from sideman.models.twin_data import ENCODING
-from sideman.models.windows import TRANSPOSITIONS, Arrays, cut, digest_of, event_count, join
+from sideman.models.twin_data import ENCODING, transpose
+from sideman.models.windows import (
+    TRANSPOSITIONS,
+    Arrays,
+    cut,
+    digest_of,
+    encode_sheets,
+    event_count,
+    join,
+)
 from sideman.music.sheet import LeadSheet
 
 _ONE_HELD_OUT_IN = 5
@@ -24,7 +32,7 @@ class PaperSplitData:
 
     def __init__(self, recipe: Recipe, sheets: Sequence[LeadSheet]) -> None:
         self._recipe = recipe
-        tunes = [ENCODING.encode_sheet(sheet, recipe.style) for sheet in sheets]
+        tunes = encode_sheets(ENCODING.for_training, sheets, recipe.style)
         self._stream = join(tunes)
         starts = _window_starts(tunes, recipe.window)
         # Each row is a window's start and its transposition.
@@ -42,7 +50,7 @@ class PaperSplitData:
     def _cut(self, windows: NDArray[np.int64]) -> Arrays:
         starts, shifts = windows.T
         arrays = cut(self._stream, starts, self._recipe.window)
-        ENCODING.transpose(arrays, shifts)
+        transpose(arrays, shifts)
         return arrays
 
 

@@ -22,6 +22,15 @@ class LiveShape(Record):
     head_dropout: float = Field(default=0.1, ge=0, lt=1)
 
 
+class PhraseShape(Record):
+    family: Literal["phrase"] = "phrase"
+    width: int = Field(default=192, ge=8, le=1024)
+    layers: int = Field(default=1, ge=1, le=4)
+    dropout: float = Field(default=0.25, ge=0, lt=1)
+    token_dropout: float = Field(default=0.04, ge=0, lt=1)
+    head_dropout: float = Field(default=0.1, ge=0, lt=1)
+
+
 class TwinShape(Record):
     family: Literal["twin"] = "twin"
     # The extra inputs: the Chord, the Next chord, the other network's token (I) and the Bar position.
@@ -46,8 +55,16 @@ class EarShape(Record):
     dropout: float = Field(default=0.1, ge=0, lt=1)
 
 
-Shape = LiveShape | TwinShape | GptShape | EarShape
+Shape = PhraseShape | LiveShape | TwinShape | GptShape | EarShape
 Precision = Literal["fp32", "int8"]
+
+
+class Practice(Record):
+    """A last stage for the phrase model, in which it learns from its own playing."""
+
+    events: PositiveInt  # that it plays
+    learning_rate: PositiveFloat = 1e-4
+    weight: PositiveFloat = 0.5  # of the critic's opinion, against the likelihood of people's tunes
 
 
 class Recipe(Record):
@@ -66,8 +83,13 @@ class Recipe(Record):
     clip: PositiveFloat | None = None  # the greatest norm of a step's gradient
     check_every: PositiveInt = 100_000  # events between validations, each with a checkpoint
     patience: PositiveInt = 10  # checks with no gain before stopping
+    practice: Practice | None = None
     seed: int = Field(default=0, ge=0)
     precision: Precision = "fp32"  # of an exported GPT-2, on the CPU
+
+    @property
+    def all_events(self) -> int:
+        return self.events + (self.practice.events if self.practice else 0)
 
 
 def load_recipe(name: str) -> Recipe:

@@ -1,4 +1,4 @@
-"""The recurrent networks' training data: transposed windows of events."""
+"""The recurrent networks' training data: windows of events."""
 
 from collections.abc import Iterator, Sequence
 
@@ -7,21 +7,18 @@ import numpy as np
 from sideman.corpus.dataset import Dataset
 from sideman.corpus.rebar import rebarred
 from sideman.models.recipe import Recipe
-from sideman.models.training_data import held_out_tunes, tune_sets
+from sideman.models.training_data import require_held_out, tune_sets
 from sideman.models.windows import (
-    TRANSPOSITIONS,
     Arrays,
     EventEncoding,
     batch_of_one,
     cut,
     digest_of,
+    encode_sheets,
     event_count,
     join,
 )
 from sideman.music.sheet import LeadSheet
-
-# The share of windows with no next chord, so that one model plays with a chart and without one.
-_COMING_CHORD_HIDDEN = 0.5
 
 
 class EventTrainingData:
@@ -39,31 +36,35 @@ class EventTrainingData:
         self._encoding = encoding
         self._recipe = recipe
         sets = tune_sets(recipe, datasets, with_other_meters)
-        in_own_style = [tunes for tunes in sets if tunes.style == recipe.style]
+        in_own_style = [tunes for tunes in sets if tunes.style == recipe.style] or sets
+        require_held_out(in_own_style)
         self._held_out = [
-            encoding.encode_sheet(sheet, style)
-            for sheet, style in held_out_tunes(in_own_style or sets)
+            tune
+            for tunes in in_own_style
+            for tune in encode_sheets(encoding.for_scoring, tunes.validation, tunes.style)
         ]
         self._streams = [
-            join([encoding.encode_sheet(sheet, tunes.style) for sheet in tunes.training])
+            join(encode_sheets(encoding.for_training, tunes.training, tunes.style))
             for tunes in sets
         ]
         weights = np.array([tunes.weight for tunes in sets])
         self._shares = weights / weights.sum()
         self.digest = digest_of(self._streams)
+        # The training tunes that the style is to sound like, each set with its stream.
+        self.own_sets = [
+            (tunes, stream)
+            for tunes, stream in zip(sets, self._streams, strict=True)
+            if any(tunes is own for own in in_own_style)
+        ]
 
     def batch(self, random: np.random.Generator) -> Arrays:
-        size = self._recipe.batch
-        counts = random.multinomial(size, self._shares)
+        counts = random.multinomial(self._recipe.batch, self._shares)
         parts = []
         for stream, count in zip(self._streams, counts, strict=True):
             starts = random.integers(event_count(stream), size=count)
             parts.append(cut(stream, starts, self._recipe.window))
         windows = join(parts)
-        self._encoding.transpose(windows, random.choice(TRANSPOSITIONS, size))
-        if self._encoding.hide_coming_chord:
-            chosen = random.random(size) < _COMING_CHORD_HIDDEN
-            self._encoding.hide_coming_chord(windows, chosen)
+        self._encoding.vary(windows, random)
         return windows
 
     def validation(self) -> Iterator[Arrays]:

@@ -19,7 +19,7 @@ from sideman.music.events import LONGEST, PITCH_TOKENS
 
 _IMPOSSIBLE = -1e4  # a logit
 _TWIN_LOGITS = list(twin.CLASSES.values())
-_EXAMPLE_ROWS = 3  # the exporter would take a 1 for a fixed size
+EXAMPLE_ROWS = 3  # the exporter would take a 1 for a fixed size
 # The columns of the head's `dice`: a uniform draw for the pitch and one for the duration, the
 # inverse temperature, and the score below the best at which a choice is dropped.
 _SAMPLING_COLUMNS = 4
@@ -34,8 +34,8 @@ class StepGraph(NamedTuple):
 def live_graphs(network: LiveModel) -> dict[str, StepGraph]:
     context_width = network.lstm.hidden_size
     chord_inputs = {
-        "codes": torch.ones(_EXAMPLE_ROWS, features.HEAD_CODES, dtype=torch.long),
-        "tones": torch.zeros(_EXAMPLE_ROWS, features.TONE_ROWS, 12),
+        "codes": torch.ones(EXAMPLE_ROWS, features.HEAD_CODES, dtype=torch.long),
+        "tones": torch.zeros(EXAMPLE_ROWS, features.TONE_ROWS, 12),
     }
     return _graphs(
         core=_LiveCore(network),
@@ -57,6 +57,13 @@ def twin_graphs(network: TwinModel) -> dict[str, StepGraph]:
     )
 
 
+def sampling_inputs() -> dict[str, Tensor]:
+    return {
+        "bias": torch.zeros(EXAMPLE_ROWS, PITCH_TOKENS + LONGEST),
+        "dice": torch.zeros(EXAMPLE_ROWS, _SAMPLING_COLUMNS),
+    }
+
+
 def _graphs(
     core: nn.Module,
     head: nn.Module,
@@ -64,15 +71,14 @@ def _graphs(
     state_width: int,
     chord_inputs: dict[str, Tensor],
 ) -> dict[str, StepGraph]:
-    state = torch.zeros(_EXAMPLE_ROWS, state_width)
+    state = torch.zeros(EXAMPLE_ROWS, state_width)
     core_inputs = {
-        "tokens": torch.zeros(_EXAMPLE_ROWS, token_count, dtype=torch.long),
+        "tokens": torch.zeros(EXAMPLE_ROWS, token_count, dtype=torch.long),
         "state": state,
     }
     head_inputs = {
         "state": state,
-        "bias": torch.zeros(_EXAMPLE_ROWS, PITCH_TOKENS + LONGEST),
-        "dice": torch.zeros(_EXAMPLE_ROWS, _SAMPLING_COLUMNS),
+        **sampling_inputs(),
         **chord_inputs,
     }
     return {
@@ -81,7 +87,7 @@ def _graphs(
     }
 
 
-class _NetworkStep(nn.Module):
+class NetworkStep(nn.Module):
     """Holds the network as `network`, which gives its weights known names in the graph."""
 
     def __init__(self, network: nn.Module) -> None:
@@ -89,24 +95,24 @@ class _NetworkStep(nn.Module):
         self.network = network
 
 
-class _LiveCore(_NetworkStep):
+class _LiveCore(NetworkStep):
     network: LiveModel
 
     def forward(self, tokens: Tensor, state: Tensor) -> Tensor:
         lstm = self.network.lstm
         embedded = self.network.core_tokens(tokens)
         _old_context, *lstm_state = state.split(lstm.hidden_size, 1)
-        lstm_output, new_state = _lstm_step(lstm, embedded, lstm_state)
+        lstm_output, new_state = lstm_step(lstm, embedded, lstm_state)
         return torch.cat([self.network.context(embedded, lstm_output), *new_state], 1)
 
 
-class _LiveHead(_NetworkStep):
+class _LiveHead(NetworkStep):
     network: LiveModel
 
     def forward(
         self, state: Tensor, bias: Tensor, sampling: Tensor, codes: Tensor, tones: Tensor
     ) -> tuple[Tensor, Tensor, Tensor]:
-        pitch_sampler, duration_sampler = _samplers(bias, sampling)
+        pitch_sampler, duration_sampler = samplers(bias, sampling)
         context = state[:, : self.network.lstm.hidden_size]
         head_codes = self.network.unpack(codes)
         pitch_logits, hidden = self.network.pitch(context, head_codes, tones)
@@ -116,7 +122,7 @@ class _LiveHead(_NetworkStep):
         return torch.cat((pitch, duration), 1), pitch_logits, duration_logits
 
 
-class _TwinCore(_NetworkStep):
+class _TwinCore(NetworkStep):
     network: TwinModel
 
     def forward(self, tokens: Tensor, state: Tensor) -> Tensor:
@@ -127,7 +133,7 @@ class _TwinCore(_NetworkStep):
         for each, lstm_state in zip(twins, lstm_states, strict=True):
             embedded = each.embed(tokens)
             blocks = lstm_state.chunk(2 * each.lstm.num_layers, 1)
-            lstm_output, new_state = _lstm_step(each.lstm, embedded, blocks)
+            lstm_output, new_state = lstm_step(each.lstm, embedded, blocks)
             logits.append(each.decoder(lstm_output))
             new_states += new_state
         return torch.cat(logits + new_states, 1)
@@ -139,7 +145,7 @@ class _TwinHead(nn.Module):
     def forward(
         self, state: Tensor, bias: Tensor, sampling: Tensor
     ) -> tuple[Tensor, Tensor, Tensor]:
-        pitch_sampler, duration_sampler = _samplers(bias, sampling)
+        pitch_sampler, duration_sampler = samplers(bias, sampling)
         pitch_logits, duration_logits = state[:, : sum(_TWIN_LOGITS)].split(_TWIN_LOGITS, 1)
         # The soloist chooses among all lengths in ticks, of which the paper has only a few.
         columns = (torch.tensor([paper.DURATIONS]) - 1).expand_as(duration_logits)
@@ -166,7 +172,7 @@ class _Sampler(NamedTuple):
         return reached.float().argmax(1, keepdim=True)
 
 
-def _samplers(bias: Tensor, sampling: Tensor) -> tuple[_Sampler, _Sampler]:
+def samplers(bias: Tensor, sampling: Tensor) -> tuple[_Sampler, _Sampler]:
     """A sampler for the pitch, and one for the duration."""
     pitch_bias, duration_bias = bias.split([PITCH_TOKENS, LONGEST], 1)
     pitch_uniform, duration_uniform, inverse_temperature, log_floor = sampling.split(1, 1)
@@ -181,7 +187,7 @@ def _state_width(lstm: nn.LSTM) -> int:
     return 2 * lstm.num_layers * lstm.hidden_size
 
 
-def _lstm_step(
+def lstm_step(
     lstm: nn.LSTM, signal: Tensor, state: Sequence[Tensor]
 ) -> tuple[Tensor, list[Tensor]]:
     """The last layer's output, and the new state.

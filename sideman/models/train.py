@@ -12,10 +12,11 @@ from accelerate import PartialState
 from sideman.corpus.dataset import Dataset
 from sideman.corpus.own_feel import SWING_CONTROLS, OwnFeel, fit_own_feel
 from sideman.corpus.own_signature import signature_of
+from sideman.errors import SidemanError
 from sideman.models.allocator import keep_freed_memory
-from sideman.models.checkpoint import Checkpoint, Run
+from sideman.models.checkpoint import BEST, Checkpoint, Run
 from sideman.models.families import build, family_of
-from sideman.models.loop import Progress, Trainer, report_nothing
+from sideman.models.loop import Progress, Trainer, mean_losses, report_nothing
 from sideman.models.own_habits import habits_of_own_tunes
 from sideman.models.recipe import Recipe
 from sideman.models.training_data import TrainingData
@@ -24,7 +25,11 @@ from sideman.music.signature import Signature
 from sideman.schema import Provenance
 
 # A starting point's digest leaves these out, so that runs from before they existed still resume.
-_NEWER_FIELDS: Any = {"feel": {"longest_breath", "loudness", "place_accents"}, "signature": True}
+_NEWER_FIELDS: Any = {
+    "feel": {"longest_breath", "loudness", "place_accents"},
+    "signature": True,
+    "recipe": {"practice"},
+}
 
 
 def train(
@@ -44,11 +49,15 @@ def train(
     torch.set_flush_denormal(True)
     keep_freed_memory()
     family = family_of(recipe.network)
+    if recipe.practice and not family.practise:
+        raise SidemanError("only the phrase model can practise: take that out of the recipe")
     recipe = family.complete_recipe(recipe)
     data = data or family.training_data(recipe, datasets)
     network = build(recipe.network, start.tensors if start else None)
     if family.load_pretrained and not start:
         family.load_pretrained(network)
+    if family.take_from_data:
+        family.take_from_data(network, data)
     feel, feel_controls = _with_own_takes(_feel(recipe, datasets, start), datasets, start)
     run = Run(
         recipe=recipe,
@@ -59,7 +68,27 @@ def train(
         signature=_signature(datasets, start),
         inputs=_inputs_digest(data, start),
     )
-    return Trainer(network, data, run, folder).train(progress, force)
+    best = Trainer(network, data, run, folder).train(progress, force)
+    return _practised(best, data, folder, progress) if recipe.practice else best
+
+
+def _practised(
+    best: Checkpoint, data: TrainingData, folder: Path, progress: Progress
+) -> Checkpoint:
+    """The checkpoint after its last stage. That is short, so a run that stops in it begins it again."""
+    recipe = best.run.recipe
+    practise = family_of(recipe.network).practise
+    assert practise and recipe.practice
+    if not is_main_process():
+        return best
+    network = build(recipe.network, best.tensors)
+    practise(
+        network, data, recipe.practice, recipe.seed, lambda own: progress(recipe.events + own, None)
+    )
+    run = best.run.model_copy(update={"kept": mean_losses(network, data.validation())})
+    practised = Checkpoint(run, network.state_dict())
+    practised.save(folder / BEST)
+    return practised
 
 
 def is_main_process() -> bool:

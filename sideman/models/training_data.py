@@ -49,9 +49,6 @@ def tune_sets(
     return sets
 
 
-def held_out_tunes(sets: Sequence[TuneSet]) -> list[tuple[LeadSheet, str]]:
-    """The sets' validation tunes, each with its style. There must be at least one."""
-    tunes = [(sheet, tunes.style) for tunes in sets for sheet in tunes.validation]
-    if not tunes:
+def require_held_out(sets: Sequence[TuneSet]) -> None:
+    if not any(tunes.validation for tunes in sets):
         raise SidemanError("there are too few tunes to hold any out for validation")
-    return tunes

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sideman.encoding.paper import COLUMNS, DURATION_CLASSES, NO_ROOT, tokens_after
-from sideman.models.windows import Arrays, EventEncoding, shift_pitches
+from sideman.models.windows import Arrays, EventEncoding, one_by_one, random_shifts, shift_pitches
 from sideman.music.events import Step
 from sideman.music.pitch import LOWEST
 
@@ -35,4 +35,8 @@ def transpose(windows: Arrays, shifts: NDArray[np.int64]) -> None:
         tones[...] = np.take_along_axis(tones, source_classes, axis=2)
 
 
-ENCODING = EventEncoding(encode, transpose)
+def _vary(windows: Arrays, random: np.random.Generator) -> None:
+    transpose(windows, random_shifts(windows, random))
+
+
+ENCODING = EventEncoding(one_by_one(encode), one_by_one(encode), _vary)

@@ -17,15 +17,27 @@ TRANSPOSITIONS = np.arange(-6, 6)  # semitones; one for each key
 _REST_TOKEN = REST - LOWEST
 
 
+Encode = Callable[[Sequence[Sequence[Step]], int], list[Arrays]]  # melodies, in a style
+
+
 class EventEncoding(NamedTuple):
     """How a recurrent network's tunes become arrays, and how windows of those are varied."""
 
-    encode: Callable[[Iterable[Step], int], Arrays]
-    transpose: Callable[[Arrays, NDArray[np.int64]], None]
-    hide_coming_chord: Callable[[Arrays, NDArray[np.bool_]], None] | None = None
+    for_training: Encode
+    for_scoring: Encode
+    vary: Callable[[Arrays, np.random.Generator], None]  # in place
 
-    def encode_sheet(self, sheet: LeadSheet, style: str) -> Arrays:
-        return self.encode(steps_of(sheet), STYLES.index(style))
+
+def encode_sheets(encode: Encode, sheets: Sequence[LeadSheet], style: str) -> list[Arrays]:
+    return encode([list(steps_of(sheet)) for sheet in sheets], STYLES.index(style))
+
+
+def one_by_one(encode: Callable[[Iterable[Step], int], Arrays]) -> Encode:
+    return lambda melodies, style: [encode(steps, style) for steps in melodies]
+
+
+def random_shifts(windows: Arrays, random: np.random.Generator) -> NDArray[np.int64]:
+    return random.choice(TRANSPOSITIONS, len(windows["pitch"]))
 
 
 def join(parts: Sequence[Arrays]) -> Arrays:
@@ -43,7 +55,7 @@ def batch_of_one(tune: Arrays) -> Arrays:
 def cut(stream: Arrays, starts: NDArray[np.int64], length: int) -> Arrays:
     """Copies of the windows that begin at `starts`. A window may run on into the next tune."""
     rows = (starts[:, None] + np.arange(length)) % event_count(stream)
-    return {name: column[rows] for name, column in stream.items()}
+    return {name: column.take(rows, axis=0) for name, column in stream.items()}
 
 
 def digest_of(streams: Sequence[Arrays]) -> str:

@@ -15,9 +15,9 @@ from sideman.music.styles import SHIPPED_STYLES, Style
 from sideman.schema import Provenance, Record
 from sideman.soloist.controls import CONTROLS, Controls
 
-FamilyName = Literal["live", "twin", "gpt2"]
+FamilyName = Literal["phrase", "live", "twin", "gpt2"]
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST = "manifest.json"
 GPU_DECODER = "decoder-fp16"  # a large GPT-2 has this graph too
 LARGE = 30 * MEGABYTE  # a graph beyond this is worth several threads, or a GPU
@@ -36,6 +36,10 @@ class Sampling(Record):
     pace: float | None = Field(default=None, ge=0.1, le=8)  # notes to the quarter
     chord_tones: float = Field(default=0, ge=-5, le=5)  # nats for a chord tone
     shortest: float = Field(default=0, ge=0, le=1)  # seconds; quicker notes are discouraged
+    # For the phrase model: the choruses for which a tune is played before the next is made up, if
+    # the style has tunes, and how many tries it chooses among as it looks ahead.
+    playings: int | None = Field(default=None, ge=1, le=16)
+    rollouts: int = Field(default=1, ge=1, le=64)
 
 
 class Manifest(Record):

@@ -19,11 +19,20 @@ from sideman.soloist.devices import Device, Gpu, Processor
 from sideman.soloist.gpt import GptSoloist
 from sideman.soloist.gpus import GPU_NAMES, find_adapter
 from sideman.soloist.odds import divergence
-from sideman.soloist.recurrent import LiveSoloist, TwinSoloist
+from sideman.soloist.phrasing import PhraseSoloist
 from sideman.soloist.runtime import reason_for
 from sideman.soloist.soloist import Family, Soloist
+from sideman.soloist.token_soloists import LiveSoloist, TwinSoloist
 
 FAMILIES: dict[FamilyName, Family] = {
+    "phrase": Family(
+        PhraseSoloist,
+        graphs=("core", "head", "characters"),
+        vocabulary=PhraseSoloist.vocabulary,
+        lanes=64,
+        scores_events=True,
+        plans_phrases=True,
+    ),
     "live": Family(
         LiveSoloist,
         graphs=("core", "head"),

@@ -7,8 +7,6 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from sideman.encoding.features import Floats
 from sideman.errors import SidemanError
 from sideman.music.chord import Chord, mask_of
@@ -21,17 +19,12 @@ from sideman.soloist.controls import Controls
 from sideman.soloist.devices import Processor
 from sideman.soloist.habits import Habits
 from sideman.soloist.marks import Marks
+from sideman.soloist.randomness import first_rng_state, next_rng_state
 from sideman.soloist.steering import Steering
 
 _LOWEST_TEMPERATURE = 0.05
 _LOWEST_FLOOR = 1e-30  # stands for a floor of 0, which has no logarithm
 _KEY_CHORDS = 8  # remembered to tell the key
-
-# Knuth's MMIX generator. Its low bits are poor, so only the high ones are used.
-RNG_BITS = 64
-_RNG_MULTIPLIER = 6364136223846793005
-_RNG_INCREMENT = 1442695040888963407
-_RNG_MODULUS = 1 << RNG_BITS
 
 _REHEARSAL_CHORD = "C7"
 _REHEARSAL_PITCHES = (60, 64, 67, 70)
@@ -96,6 +89,13 @@ def inverse_temperature(controls: Controls) -> float:
     return 1 / max(controls.temperature, _LOWEST_TEMPERATURE)
 
 
+def chords_after(chords: tuple[int, ...], chord: Chord | None) -> tuple[int, ...]:
+    """The tones of the latest different chords, once an event is played over this one."""
+    if chord and (not chords or chords[-1] != chord.tones):
+        return (*chords, chord.tones)[-_KEY_CHORDS:]
+    return chords
+
+
 class Soloist(ABC):
     """A model that plays one event at a time.
 
@@ -141,8 +141,7 @@ class Soloist(ABC):
 
     def begin(self, seed: int, tonic: int | None = None) -> State:
         """The state before any event. Give the `tonic` of the major key if a whole tune is in one."""
-        (rng_state,) = np.random.SeedSequence(abs(seed)).generate_state(1, np.uint64)
-        return State(self._empty_history(tonic), int(rng_state))
+        return State(self._empty_history(tonic), first_rng_state(seed))
 
     def prepare(self, state: State, place: Place) -> Plan:
         return Plan(state, place, self._outlook_at(state.history, place))
@@ -179,14 +178,12 @@ class Soloist(ABC):
 
     def commit(self, plan: Plan, harmony: Harmony, event: Event) -> State:
         """The state after `event`, which need not be the one that was chosen."""
-        state, chord = plan.state, harmony.chord
+        state = plan.state
         step = Step(plan.place, harmony, event)
         history = self._history_after(plan, step)
-        rng_state = (state.rng_state * _RNG_MULTIPLIER + _RNG_INCREMENT) % _RNG_MODULUS
+        rng_state = next_rng_state(state.rng_state)
         may_rest = event.pitch != REST  # one rest never follows another
-        chords = state.chords
-        if chord and (not chords or chords[-1] != chord.tones):
-            chords = (*chords, chord.tones)[-_KEY_CHORDS:]
+        chords = chords_after(state.chords, harmony.chord)
         habits = state.habits.after(event, self._sampling)
         marks = state.marks
         if signature := self.manifest.signature:

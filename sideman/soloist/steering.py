@@ -30,7 +30,7 @@ DURATION_BIASES = slice(PITCH_TOKENS, None)
 # Three strengths of ban. Where they leave no choice, the mildest gives way and the soloist rests.
 _OUT_OF_RANGE = -4e3
 _NOT_PLAYABLE = -2e3
-_NO_REST = -1e3
+NO_REST = -1e3
 
 _RARE_REST = -3  # for a rest, in a style that has next to none
 _REST_PER_DENSITY = 4
@@ -199,5 +199,5 @@ class Steering:
             )
         pitches += _NOT_PLAYABLE * _is_outside(controls.playable(chord_tones))
         if not may_rest:
-            row[REST_INDEX] = _NO_REST
+            row[REST_INDEX] = NO_REST
         return row

@@ -19,7 +19,7 @@ from sideman.formats.abc import read_tune, split_tunebook
 from sideman.models.families import build
 from sideman.models.live_data import ENCODING
 from sideman.models.loop import mean_losses
-from sideman.models.windows import batch_of_one
+from sideman.models.windows import batch_of_one, encode_sheets
 from sideman.music.events import steps_of
 from sideman.music.habits import habits_of
 
@@ -78,7 +78,7 @@ def test_a_copy_is_found_in_any_key_and_only_in_the_same_rhythm():
 
 def test_the_likelihood_through_onnx_is_pytorchs():
     sheets, (run, weights) = book()[:3], starting_point("folk")
-    batches = [batch_of_one(ENCODING.encode_sheet(sheet, "folk")) for sheet in sheets]
+    batches = [batch_of_one(tune) for tune in encode_sheets(ENCODING.for_scoring, sheets, "folk")]
     with torch.no_grad():
         expected = mean_losses(build(run.recipe.network, weights), batches)
     found = likelihood(ModelPlayer(soloist("folk")), sheets)

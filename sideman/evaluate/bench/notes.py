@@ -1,27 +1,25 @@
 """The cost of one note: ours, beside the paper's sampler and our own network in PyTorch."""
 
 from collections.abc import Callable
+from functools import partial
 from statistics import median
 from time import perf_counter
 from typing import Any
 
 import torch
 
-from sideman.encoding import paper
-from sideman.encoding.features import History
-from sideman.models.live import LiveModel
-from sideman.models.recipe import LiveShape, TwinShape
-from sideman.models.twin import TwinModel
+from sideman.evaluate.bench.torch_steps import Player, live_step, paper_window, phrase_step
+from sideman.models.recipe import LiveShape, PhraseShape
 from sideman.music.events import Event, Harmony, Place
 from sideman.music.meter import COMMON_TIME, USUAL_TEMPO, WHOLE
-from sideman.music.pitch import LOWEST
+from sideman.music.sheet import Change
 from sideman.music.symbols import parse_chord
 from sideman.soloist.passage import Passage, improvise
-from sideman.soloist.soloist import Soloist
+from sideman.soloist.phrasing import PhraseSoloist
+from sideman.soloist.soloist import Soloist, Stretch
 
-_Player = Callable[[Passage], None]  # fills a passage, going on from where it last left off
 _HARMONIES = [Harmony(parse_chord(symbol)) for symbol in ("Dm7", "G7", "Cmaj7", "A7")]
-_PAPER_WINDOW = 64  # events
+_ROLLOUTS = 32
 _ROUNDS = 7
 
 
@@ -33,7 +31,7 @@ class _TimedPassage:
         self._events = 0
         self._deadline = 0.0
 
-    def seconds_an_event(self, player: _Player, seconds: float) -> float:
+    def seconds_an_event(self, player: Player, seconds: float) -> float:
         """Let the player go on for about so long."""
         self._events = 0
         start = perf_counter()
@@ -61,7 +59,7 @@ class _TimedPassage:
         return event
 
 
-def _ours(soloist: Soloist) -> _Player:
+def _ours(soloist: Soloist) -> Player:
     states = [soloist.begin(0)]
 
     def play(passage: Passage) -> None:
@@ -71,75 +69,51 @@ def _ours(soloist: Soloist) -> _Player:
     return play
 
 
-def _draw(logits: torch.Tensor) -> torch.Tensor:
-    return torch.multinomial(logits.softmax(1), 1)
+def _seconds_a_note_in_rollouts(soloist: PhraseSoloist, seconds: float) -> float:
+    """Two bars at a time. Only notes inside them count, though lanes that are done still run."""
+    changes = tuple(Change(bar * WHOLE, each.chord) for bar, each in enumerate(_HARMONIES[:3]))
+    stretch = Stretch(2 * WHOLE, changes, is_foreseen=True)
+    place = Place(COMMON_TIME, 0, 0, USUAL_TEMPO)
+    events, seed, start = 0, 0, perf_counter()
+    while not events or perf_counter() - start < seconds:
+        plan = soloist.prepare(soloist.begin(seed), place)
+        tries = soloist.try_out(plan, stretch, soloist.defaults, _ROLLOUTS)
+        events += int((tries.ticks < stretch.length).sum())
+        seed += 1
+    return (perf_counter() - start) / events
 
 
-def _paper_window() -> _Player:
-    """The paper's way: both networks read the last 64 events again for each new one.
-
-    They are untrained, since the weights do not affect the speed.
-    """
-    network = TwinModel(TwinShape()).eval()
-    window = torch.tensor([[paper.tokens_after(None)] * _PAPER_WINDOW])
-
-    def play(passage: Passage) -> None:
-        nonlocal window
-        while not passage.is_done:
-            pitch, duration = (int(_draw(twin(window)[-1:])) for twin in network.twins().values())
-            window = window.roll(-1, 1)
-            window[0, -1, :2] = torch.tensor([pitch, duration])
-            passage.add(Event(pitch + LOWEST, paper.DURATIONS[duration]), passage.harmony)
-
-    return play
-
-
-def _torch_step(shape: LiveShape) -> _Player:
-    """The live network, one step at a time as we run it, but in PyTorch."""
-    network = LiveModel(shape).eval()
-    history = History()
-    lstm_state = None
-
-    def play(passage: Passage) -> None:
-        nonlocal history, lstm_state
-        while not passage.is_done:
-            outlook = history.look_ahead(passage.place)
-            embedded = network.core_tokens(torch.tensor([outlook.core_tokens(style=0)]))
-            lstm_output, lstm_state = network.lstm(embedded, lstm_state)
-            context = network.context(embedded, lstm_output)
-
-            harmony = passage.harmony
-            packed_codes, tones = outlook.head_inputs(harmony)
-            codes = network.unpack(torch.tensor([packed_codes]))
-            pitch_logits, hidden = network.pitch(context, codes, torch.from_numpy(tones)[None])
-            pitch = _draw(pitch_logits)
-            duration = _draw(network.duration(hidden, codes, pitch))
-
-            event = Event(int(pitch) + LOWEST, int(duration) + 1)
-            history = outlook.after(harmony.chord, event)
-            passage.add(event, harmony)
-
-    return play
+def _players(soloist: Soloist) -> dict[str, Player]:
+    players = {"sideman": _ours(soloist), "paper_window": paper_window()}
+    shape = soloist.manifest.training["recipe"]["network"]
+    if soloist.manifest.family == "phrase":
+        players["torch_step"] = phrase_step(PhraseShape.checked(shape, soloist.name))
+    elif soloist.manifest.family == "live":
+        players["torch_step"] = live_step(LiveShape.checked(shape, soloist.name))
+    return players
 
 
 @torch.inference_mode()
 def note_costs(soloist: Soloist, seconds: float) -> dict[str, Any]:
     """Microseconds a note on one thread, back to back, as the median of rounds taken in turn."""
     torch.set_num_threads(1)
-    players = {"sideman": _ours(soloist), "paper_window": _paper_window()}
-    if soloist.manifest.family == "live":
-        network = soloist.manifest.training["recipe"]["network"]
-        players["torch_step"] = _torch_step(LiveShape.checked(network, soloist.name))
+    timings: dict[str, Callable[[float], float]] = {
+        name: partial(_TimedPassage().seconds_an_event, player)
+        for name, player in _players(soloist).items()
+    }
+    if isinstance(soloist, PhraseSoloist):
+        timings["rollout"] = partial(_seconds_a_note_in_rollouts, soloist)
 
-    seconds_a_turn = seconds / _ROUNDS / len(players)
-    passages = {name: _TimedPassage() for name in players}
-    rounds: dict[str, list[float]] = {name: [] for name in players}
+    rounds: dict[str, list[float]] = {name: [] for name in timings}
     for _ in range(_ROUNDS):
-        for name, player in players.items():
-            rounds[name].append(passages[name].seconds_an_event(player, seconds_a_turn))
+        for name, timing in timings.items():
+            rounds[name].append(timing(seconds / _ROUNDS / len(timings)))
 
     costs = {name: median(times) * 1e6 for name, times in rounds.items()}
-    speedups = {name: cost / costs["sideman"] for name, cost in costs.items() if name != "sideman"}
+    others = costs.keys() & {"paper_window", "torch_step"}
+    speedups = {name: costs[name] / costs["sideman"] for name in sorted(others)}
+    if "rollout" in costs:
+        speedups["rollout"] = costs["torch_step"] / costs["rollout"]
     return {
         "note_us": {name: round(cost, 1) for name, cost in costs.items()},
         "speedup": {name: round(speedup, 1) for name, speedup in speedups.items()},

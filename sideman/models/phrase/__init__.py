@@ -1,0 +1,1 @@
+"""The phrase model, which the shipped jazz, folk and pop styles use."""

@@ -1,0 +1,151 @@
+"""Training the phrase model on its own playing, against a critic that learns to spot it.
+
+A model that has only ever continued people's melodies strays once it has to continue its own. Here
+it plays, the critic learns to tell its moments from people's, and each choice is made more or less
+likely by how human the moments after it looked. It goes on learning people's tunes meanwhile,
+which holds it to them. The weights that are kept are an average over the run, since the model and
+the critic chase each other.
+"""
+
+import copy
+from collections.abc import Callable
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from sideman.models.devices import has_bf16
+from sideman.models.loop import tensors_of
+from sideman.models.optimiser import Optimiser
+from sideman.models.phrase import data as phrase_data
+from sideman.models.phrase.network import PhraseModel
+from sideman.models.phrase.practice_room import Played, PracticeRoom, losses_of
+from sideman.models.recipe import Practice
+from sideman.models.recurrent_data import EventTrainingData
+from sideman.models.windows import cut, event_count
+from sideman.music.styles import STYLES
+
+_LANES, _EVENTS = 128, 24  # that the model plays for each step
+_PEOPLES_WINDOWS, _WINDOW = 32, 64  # for the critic, in each step
+_SETTLING = 8  # events at a window's start, in which the LSTM is still finding its place
+
+_CRITIC_RATE, _CRITIC_DECAY = 3e-3, 0.5
+_VALUE_WIDTH = 64
+_WEIGHT_DECAY = 0.05
+_CLIP = 1.0
+# Shares of the run in which only the critic learns: to begin with, and on the weights that are kept.
+_CRITIC_FIRST, _CRITIC_LAST = 0.05, 0.15
+_AVERAGED = 3  # the average leans to the last third or so of the steps
+
+_DISCOUNT = 0.9  # for each event between a choice and a verdict
+_TRACE = 0.8  # how far an advantage rests on later verdicts, and not on their estimate
+_VERDICT_LIMITS = (-4, 2)
+
+
+def _advantages(rewards: Tensor, values: Tensor) -> Tensor:
+    """Generalised advantage estimation. Both are given before each event, so the last has none."""
+    surprises = rewards[:, 1:] + _DISCOUNT * values[:, 1:] - values[:, :-1]
+    advantages = torch.zeros_like(rewards)
+    for event in reversed(range(surprises.shape[1])):
+        advantages[:, event] = surprises[:, event] + _DISCOUNT * _TRACE * advantages[:, event + 1]
+    return advantages
+
+
+class _Session:
+    def __init__(
+        self, network: PhraseModel, data: EventTrainingData, settings: Practice, seed: int
+    ) -> None:
+        self.network, self._data, self._settings = network, data, settings
+        tunes, self._stream = data.own_sets[0]
+        self._room = PracticeRoom(network, tunes.training, STYLES.index(tunes.style), _LANES, seed)
+        self._random = np.random.default_rng(seed)
+        self._uses_bf16 = has_bf16(torch.device("cpu"))
+        self._value = nn.Sequential(
+            nn.Linear(network.critic.evidence_width, _VALUE_WIDTH),
+            nn.ReLU(),
+            nn.Linear(_VALUE_WIDTH, 1),
+        )
+        judges = [*network.critic.parameters(), *self._value.parameters()]
+        self._critics_optimiser = Optimiser(judges, _CRITIC_DECAY, amsgrad=False)
+        # The characters stay as they are, since the room has drawn up its bank from them.
+        network.characters.requires_grad_(False)
+        self.players_weights = [
+            weight for name, weight in network.named_parameters() if not name.startswith("critic.")
+        ]
+        self._optimiser = Optimiser(self.players_weights, _WEIGHT_DECAY, amsgrad=False)
+
+    def step(self, learning_rate: float, critics_rate: float) -> None:
+        """With a `learning_rate` of 0, only the critic learns."""
+        with torch.autocast("cpu", torch.bfloat16, enabled=self._uses_bf16, cache_enabled=False):
+            played = self._room.play(_EVENTS)
+            advantages, loss = self._judge(played)
+            if learning_rate:
+                loss += self._players_loss(played, advantages)
+        loss.backward()
+        self._critics_optimiser.step(critics_rate)
+        if learning_rate:
+            nn.utils.clip_grad_norm_(self.players_weights, _CLIP)
+            self._optimiser.step(learning_rate)
+
+    def _judge(self, played: Played) -> tuple[Tensor, Tensor]:
+        """Each choice's advantage, and the loss of the critic and of its estimate of what follows."""
+        critic, counts = self.network.critic, played.is_in_the_tune
+        peoples = self._peoples_evidence()
+        with torch.no_grad():
+            verdicts = critic.eval()(played.evidence)[..., 0].clamp(*_VERDICT_LIMITS)
+        values = self._value(played.evidence)[..., 0].float() / (1 - _DISCOUNT) ** 0.5
+        advantages = _advantages(verdicts - verdicts[counts].mean(), values.detach())
+        errors = values - (values.detach() + advantages)
+        critic.train()
+        loss = functional.softplus(critic(played.evidence[counts])).mean()
+        loss += functional.softplus(-critic(peoples)).mean()
+        return advantages, loss + (1 - _DISCOUNT) * errors[counts].square().mean()
+
+    @torch.no_grad()
+    def _peoples_evidence(self) -> Tensor:
+        """Not of the moments that end an interlude, since the model has none."""
+        starts = self._random.integers(event_count(self._stream), size=_PEOPLES_WINDOWS)
+        windows = cut(self._stream, starts, _WINDOW)
+        phrase_data.hide_chart(windows, self._random)
+        windows["scale"][:] = 0
+        context, scene = self.network.eval().read(tensors_of(windows))
+        gaps = windows["follows_a_gap"]
+        counts = ~(gaps | np.roll(gaps, 1, axis=1)) & (windows["has_intent"][..., 0] > 0)
+        counts[:, :_SETTLING] = False
+        evidence = self.network.critic.evidence(context, scene.facts, scene.clues)
+        return evidence[torch.from_numpy(counts.ravel())]
+
+    def _players_loss(self, played: Played, advantages: Tensor) -> Tensor:
+        counts = played.is_in_the_tune.clone()
+        counts[:, -1] = False
+        own = losses_of(self.network.eval(), played)[counts]
+        gains = advantages[counts] - advantages[counts].mean()
+        peoples = self.network.train()(tensors_of(self._data.batch(self._random)))
+        likelihood = torch.stack([losses.mean() for losses in peoples.values()]).sum()
+        return self._settings.weight * (own * gains).mean() + likelihood
+
+
+def practise(
+    network: PhraseModel,
+    data: EventTrainingData,
+    settings: Practice,
+    seed: int,
+    progress: Callable[[int], None],
+) -> None:
+    """Change the network's weights and its critic, on the CPU. `progress` is told the events so far."""
+    torch.manual_seed(seed)
+    session = _Session(network, data, settings, seed)
+    steps = max(settings.events // (_LANES * _EVENTS), 1)
+    learning = range(round(steps * _CRITIC_FIRST), round(steps * (1 - _CRITIC_LAST)))
+    averages = copy.deepcopy(session.players_weights)
+    for step in range(steps):
+        critics_rate = _CRITIC_RATE * min((steps - step) / (steps * _CRITIC_LAST), 1)
+        session.step(settings.learning_rate if step in learning else 0, critics_rate)
+        if step in learning:
+            share = min(_AVERAGED / (step - learning.start + 1), 1)
+            for average, weight in zip(averages, session.players_weights, strict=True):
+                average.data.lerp_(weight.data, share)
+                if step == learning[-1]:
+                    weight.data.copy_(average)
+        progress((step + 1) * _LANES * _EVENTS)

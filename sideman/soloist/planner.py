@@ -1,0 +1,115 @@
+"""Planning a solo: each passage's character and register, and when a tune comes back or ends."""
+
+import math
+from functools import lru_cache
+from random import Random
+from typing import NamedTuple
+
+from sideman.encoding.features import Floats
+from sideman.encoding.intent import PASSAGE_BARS, CharacterBank, intent_row
+from sideman.encoding.situation import FROM_THE_START
+from sideman.music.events import Place
+from sideman.music.pitch import LOWEST
+from sideman.soloist.controls import NEUTRAL, Controls
+
+_SHORTEST_CHORUS = 12  # bars; a shorter form is a vamp, and several rounds of it make a chorus
+_CHORUS_WITH_NO_FORM = 2 * PASSAGE_BARS
+# In standard deviations of people's pace: how much one take differs from another, and one passage
+# from the next.
+_TAKES_DIFFER, _PASSAGES_DIFFER = 0.75, 0.45
+_PACE_PER_INTENSITY, _PACE_PER_DENSITY = 0.8, 0.8  # in the logarithm
+_HEIGHT_PER_INTENSITY = 10  # semitones
+
+# When a tune comes back, some of its bars are made up afresh, but never the first of a line.
+_LINE_BARS = 4
+_VARIED_EACH_TIME = 0.3  # the share of the others, for each time that it has been played
+
+
+def _intensity(controls: Controls) -> float:
+    return 0 if controls.intensity is None else controls.intensity - NEUTRAL
+
+
+def _pace_lift(controls: Controls) -> float:
+    from_density = _PACE_PER_DENSITY * (controls.density - NEUTRAL)
+    return _PACE_PER_INTENSITY * _intensity(controls) + from_density
+
+
+class Passage:
+    """Its character is drawn when it is first asked for, to suit the controls as they then are.
+
+    If they change after that, the same character is played busier or sparser.
+    """
+
+    def __init__(self, bank: CharacterBank, place: Place, seed: int, bar_line: int) -> None:
+        self._bank, self._place, self._seed, self._bar_line = bank, place, seed, bar_line
+        self._drawn: tuple[Floats, float] | None = None
+
+    def character(self, controls: Controls) -> Floats:
+        lift = _pace_lift(controls)
+        character, lift_then = self._drawn = self._drawn or (self._draw(lift), lift)
+        return character + (lift - lift_then) * self._bank.busier
+
+    def _draw(self, lift: float) -> Floats:
+        random = Random(f"{self._seed} {self._bar_line}")
+        busyness = Random(self._seed).gauss(0, _TAKES_DIFFER) + random.gauss(0, _PASSAGES_DIFFER)
+        return self._bank.draw(self._place, busyness, lift, random)
+
+
+@lru_cache(maxsize=256)
+def intent_of(passage: Passage, controls: Controls) -> Floats:
+    middle = (controls.low + controls.high) / 2
+    centre = round(middle + _HEIGHT_PER_INTENSITY * _intensity(controls))
+    centre = min(max(centre, controls.low), controls.high)
+    return intent_row(passage.character(controls), centre - LOWEST, controls.scale)
+
+
+class BarPlan(NamedTuple):
+    """Where the solo has got to. It never changes, and its ticks count from the melody's start."""
+
+    seed: int
+    bar: int = 0  # of the chorus
+    playing: int = 0  # how many choruses this tune has had before
+    passages: tuple[Passage, ...] = ()  # of the tune, from its top
+    tune_start: int = FROM_THE_START
+    chorus_start: int = FROM_THE_START
+    heeds_from: int = FROM_THE_START  # the model is not reminded of anything earlier
+
+    @property
+    def passage(self) -> Passage:
+        return self.passages[self.bar // PASSAGE_BARS]
+
+
+def _chorus_bars(place: Place) -> int:
+    form = len(place.grid.bars) if place.grid else _CHORUS_WITH_NO_FORM
+    return form if form >= _SHORTEST_CHORUS else form * math.ceil(PASSAGE_BARS / form)
+
+
+class Planner:
+    def __init__(self, bank: CharacterBank, playings: int | None) -> None:
+        """A tune is played for so many choruses. With None, the style improvises and has no tunes."""
+        self._bank, self._playings = bank, playings
+
+    def advance(self, plan: BarPlan, bars: int, place: Place, bar_line: int) -> BarPlan:
+        """The plan so many bars on, for the bar that holds `place` and begins at `bar_line`."""
+        chorus_bars = _chorus_bars(place)
+        is_by_the_form = place.grid is not None and len(place.grid.bars) == chorus_bars
+        bar = (place.bar if is_by_the_form or not plan.passages else plan.bar + bars) % chorus_bars
+        if plan.passages and bar < plan.bar + bars:
+            plan = self._next_chorus(plan, bar_line)
+        passages = plan.passages
+        if missing := max(bar // PASSAGE_BARS + 1 - len(passages), 0):
+            passages += (Passage(self._bank, place, plan.seed, bar_line),) * missing
+        is_varied = bar % _LINE_BARS and plan.playing and self._is_varied(plan, bar_line)
+        heeds_from = plan.chorus_start if is_varied else plan.tune_start
+        return plan._replace(bar=bar, passages=passages, heeds_from=heeds_from)
+
+    def _next_chorus(self, plan: BarPlan, bar_line: int) -> BarPlan:
+        if self._playings is None:
+            return plan._replace(passages=())
+        if plan.playing + 1 < self._playings:
+            return plan._replace(playing=plan.playing + 1, chorus_start=bar_line)
+        return BarPlan(plan.seed, tune_start=bar_line, chorus_start=bar_line)
+
+    @staticmethod
+    def _is_varied(plan: BarPlan, bar_line: int) -> bool:
+        return Random(f"{plan.seed} {bar_line}").random() < _VARIED_EACH_TIME * plan.playing
