@@ -25,7 +25,7 @@ from sideman.soloist.soloist import Question
 
 SOFTWARE_DRIVER = Path("/usr/lib/chromium/vk_swiftshader_icd.json")
 STORED = Path(__file__).parents[1] / "stored"
-BARS, FAILING_BAR = 24, 2
+BARS, NOTES_ON_THE_GPU = 40, 8
 SONG = daw(unpredictable(BARS, WHOLE, seed=0), BARS * WHOLE, 120)
 
 
@@ -74,7 +74,11 @@ def soloists(gpu, tmp_path_factory):
 
 @pytest.fixture(params=FAMILIES)
 def on_gpu(request, soloists):
-    return soloists[request.param]
+    soloist = soloists[request.param]
+    if soloist.family.plans_phrases:  # a software driver takes seconds over each batch
+        for each in (soloist, soloist.cpu_fallback):
+            each.steer_by(each.manifest.sampling.model_copy(update={"rollouts": 2}))
+    return soloist
 
 
 def engine_with(soloist):
@@ -88,18 +92,17 @@ def test_the_gpu_plays_the_cpus_notes_until_it_fails_and_the_cpu_then_plays_on(o
     def fail(now):
         monkeypatch.setattr(BoundRun, "_run_on_gpu", lose_the_device)
 
-    failure = FAILING_BAR * BAR + 0.1
+    cpus_notes = note_ons(perform(engine_with(on_gpu.cpu_fallback), SONG.messages))
+    failure = cpus_notes[NOTES_ON_THE_GPU - 1][0] + 0.001
     engine = engine_with(on_gpu)
     assert engine.view.model.provider != CPU
     answer = perform(engine, [*SONG.messages, (failure, fail)])
 
-    cpus_answer = perform(engine_with(on_gpu.cpu_fallback), SONG.messages)
-    before = [note for note in note_ons(cpus_answer) if note[0] < failure]
-    assert len(before) > 2 and note_ons(answer)[: len(before)] == before
+    assert note_ons(answer)[:NOTES_ON_THE_GPU] == cpus_notes[:NOTES_ON_THE_GPU]
 
     assert engine.view.model.provider == CPU and not faults(answer)
     assert [notice[:14] for notice in notices(engine)] == ["the GPU failed"]
-    after = [note for note in on_changes(SONG, answer) if note.number > FAILING_BAR]
+    after = [note for note in on_changes(SONG, answer) if note.number > failure / BAR + 1]
     assert after and all(note.fits and abs(note.lateness) < 1e-6 for note in after)
 
 
@@ -131,7 +134,7 @@ def test_in_real_time_only_the_models_own_thread_waits_for_the_gpu(on_gpu, monke
 
     monkeypatch.setattr(BoundRun, "_run_on_gpu", counted_run)
     monkeypatch.setattr(SlowThread, "step", marked_step)
-    live, until = for_real_time(on_gpu), FAILING_BAR * BAR
+    live, until = for_real_time(on_gpu), 2 * BAR
     engine, answer = perform_with_thread(live, 0.01, SONG.messages, until)
 
     has_work_for_a_gpu = on_gpu.family.plans_phrases or on_gpu.thinking > 0
