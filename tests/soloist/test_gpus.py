@@ -74,6 +74,9 @@ def soloists(gpu, tmp_path_factory):
 
 @pytest.fixture(params=FAMILIES)
 def on_gpu(request, soloists):
+    assert request.param in soloists, (
+        "this family has no bundle in tests/stored, and none is shipped"
+    )
     soloist = soloists[request.param]
     if soloist.family.plans_phrases:  # a software driver takes seconds over each batch
         for each in (soloist, soloist.cpu_fallback):
