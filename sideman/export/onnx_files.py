@@ -8,6 +8,7 @@ import torch
 from onnx import numpy_helper
 from torch import nn
 
+from sideman.export.wide_splits import narrow_splits
 from sideman.models.step_graphs import StepGraph
 from sideman.soloist.session import ROWS
 
@@ -32,7 +33,9 @@ def trace(step: StepGraph) -> onnx.ModelProto:
             verbose=False,
         )
     assert program is not None
-    return program.model_proto
+    model = program.model_proto
+    narrow_splits(model.graph)
+    return model
 
 
 def serialise(model: onnx.ModelProto) -> bytes:

@@ -39,10 +39,10 @@ def test_the_papers_networks_export_and_play(tmp_path):
 
 
 def test_an_export_that_disagrees_with_pytorch_writes_nothing(tmp_path, monkeypatch):
-    true_step = step_graphs._lstm_step
+    true_step = step_graphs.lstm_step
     monkeypatch.setattr(
         step_graphs,
-        "_lstm_step",
+        "lstm_step",
         lambda lstm, signal, state: true_step(lstm, signal, [row * 0.9 for row in state]),
     )
     with pytest.raises(SidemanError, match="ONNX and PyTorch disagree"):
