@@ -8,6 +8,7 @@ import torch
 from onnx import numpy_helper
 from torch import nn
 
+from sideman.export.rewrites import merge_nodes
 from sideman.export.wide_splits import narrow_splits
 from sideman.models.step_graphs import StepGraph
 from sideman.soloist.session import ROWS
@@ -34,6 +35,7 @@ def trace(step: StepGraph) -> onnx.ModelProto:
         )
     assert program is not None
     model = program.model_proto
+    merge_nodes(model.graph)
     narrow_splits(model.graph)
     return model
 

@@ -1,0 +1,173 @@
+"""Merging a traced graph's nodes. For one event, each node costs more to start than to compute.
+
+No rule reads a weight's values or changes its name, so the graph can still be given other weights.
+"""
+
+from collections import Counter
+from collections.abc import Callable
+from typing import Any
+
+import onnx
+from onnx import NodeProto, helper, numpy_helper
+
+_RESHAPING = ("Reshape", "Unsqueeze", "Squeeze")
+
+
+class _Graph:
+    """What the rules need to look up."""
+
+    def __init__(self, graph: onnx.GraphProto) -> None:
+        self._makers = {name: node for node in graph.node for name in node.output}
+        self._uses = Counter(name for node in graph.node for name in node.input)
+        self._uses.update(output.name for output in graph.output)
+        self._constants = {tensor.name: tensor for tensor in graph.initializer}
+        self.shapes: dict[str, list[int | None]] = {  # None is the number of rows
+            value.name: [size.dim_value or None for size in value.type.tensor_type.shape.dim]
+            for value in (*graph.input, *graph.value_info, *graph.output)
+        }
+        self.shapes |= {name: list(tensor.dims) for name, tensor in self._constants.items()}
+
+    def maker(self, name: str, *kinds: str) -> NodeProto | None:
+        """The node that makes a value, if it is of one of these kinds."""
+        node = self._makers.get(name)
+        return node if node and node.op_type in kinds else None
+
+    def sole_maker(self, name: str, kind: str) -> NodeProto | None:
+        """The same, but only if nothing else needs the value."""
+        return self.maker(name, kind) if self._uses[name] == 1 else None
+
+    def is_constant(self, name: str) -> bool:
+        return name in self._constants
+
+    def number(self, name: str) -> float | None:
+        """A constant's value, if it is a lone number. A weight is never one."""
+        tensor = self._constants.get(name)
+        return float(numpy_helper.to_array(tensor)) if tensor and not tensor.dims else None
+
+    def rank(self, name: str) -> int:
+        return len(self.shapes.get(name, ()))
+
+
+Rule = Callable[[NodeProto, _Graph], list[NodeProto] | None]  # the nodes to put in its place
+
+
+def _attributes(node: NodeProto) -> dict[str, Any]:
+    return {each.name: helper.get_attribute_value(each) for each in node.attribute}
+
+
+def _is_unscaled(product: NodeProto) -> bool:
+    attributes = _attributes(product)
+    return bool(attributes.get("alpha", 1) == attributes.get("beta", 1) == 1)
+
+
+def _product_plus(product: NodeProto, addend: str, output: str) -> NodeProto:
+    return helper.make_node("Gemm", [*product.input[:2], addend], [output], **_attributes(product))
+
+
+def _scaled_product(node: NodeProto, graph: _Graph) -> list[NodeProto] | None:
+    """A Gemm can scale its own result."""
+    product, scale = graph.sole_maker(node.input[0], "Gemm"), graph.number(node.input[1])
+    if not product or scale is None or not _is_unscaled(product):
+        return None
+    attributes = _attributes(product) | {"alpha": scale, "beta": scale}
+    return [helper.make_node("Gemm", product.input, node.output, **attributes)]
+
+
+def _added_product(node: NodeProto, graph: _Graph) -> list[NodeProto] | None:
+    """A product of matrices with no bias can take what is added to it as its bias."""
+    for name, other in (node.input, node.input[::-1]):
+        product = graph.sole_maker(name, "Gemm") or graph.sole_maker(name, "MatMul")
+        is_bare = product and [graph.rank(each) for each in product.input] == [2, 2]
+        if product and is_bare and _is_unscaled(product) and _have_one_shape(node, graph):
+            return [_product_plus(product, other, node.output[0])]
+    return None
+
+
+def _sum_of_products(node: NodeProto, graph: _Graph) -> list[NodeProto] | None:
+    """One takes both biases, which the runtime adds up as it loads, and is then the other's bias."""
+    first, second = (graph.sole_maker(name, "Gemm") for name in node.input)
+    if not first or not second or not _have_one_shape(node, graph):
+        return None
+    biases = [each.input[-1] for each in (first, second) if len(each.input) == 3]
+    if len(biases) < 2 or not all(map(graph.is_constant, biases)):
+        return None
+    if not (_is_unscaled(first) and _is_unscaled(second)):
+        return None
+    (output,) = node.output
+    bias, partial = f"{output}, bias", f"{output}, partial"
+    return [
+        helper.make_node("Add", biases, [bias]),
+        _product_plus(first, bias, partial),
+        _product_plus(second, partial, output),
+    ]
+
+
+def _have_one_shape(node: NodeProto, graph: _Graph) -> bool:
+    first, second = map(graph.shapes.get, node.input)
+    return first is not None and first == second
+
+
+def _rows_by_column(node: NodeProto, graph: _Graph) -> list[NodeProto] | None:
+    """GatherND takes a column of row numbers as it is."""
+    flattening = graph.maker(node.input[1], "Reshape")
+    if not flattening or _attributes(node).get("axis", 0) != 0 or graph.rank(node.input[1]) != 1:
+        return None
+    column = flattening.input[0]
+    if graph.shapes.get(column) != [None, 1]:
+        return None
+    return [helper.make_node("GatherND", [node.input[0], column], node.output)]
+
+
+def _reshaped_twice(node: NodeProto, graph: _Graph) -> list[NodeProto] | None:
+    first = graph.maker(node.input[0], *_RESHAPING)
+    if not first or not _attributes(node).get("allowzero"):  # a 0 would copy a size of its input
+        return None
+    return [helper.make_node("Reshape", [first.input[0], node.input[1]], node.output, allowzero=1)]
+
+
+def _joined_twice(node: NodeProto, graph: _Graph) -> list[NodeProto] | None:
+    parts: list[str] = []
+    for name in node.input:
+        inner = graph.sole_maker(name, "Concat")
+        parts += inner.input if inner and _attributes(inner) == _attributes(node) else [name]
+    if len(parts) == len(node.input):
+        return None
+    return [helper.make_node("Concat", parts, node.output, **_attributes(node))]
+
+
+_RULES: dict[str, tuple[Rule, ...]] = {
+    "Mul": (_scaled_product,),
+    "Add": (_added_product, _sum_of_products),
+    "Gather": (_rows_by_column,),
+    "Reshape": (_reshaped_twice,),
+    "Concat": (_joined_twice,),
+}
+
+
+def merge_nodes(graph: onnx.GraphProto) -> None:
+    """In place. The graph must hold its values' shapes."""
+    while _apply_a_rule(graph):
+        pass
+
+
+def _apply_a_rule(graph: onnx.GraphProto) -> bool:
+    index, nodes = _Graph(graph), list(graph.node)
+    for position, node in enumerate(nodes):
+        for rule in _RULES.get(node.op_type, ()):
+            if replacement := rule(node, index):
+                nodes[position : position + 1] = replacement
+                _keep_needed(graph, nodes)
+                return True
+    return False
+
+
+def _keep_needed(graph: onnx.GraphProto, nodes: list[NodeProto]) -> None:
+    needed, kept = {output.name for output in graph.output}, []
+    for node in reversed(nodes):
+        if needed.intersection(node.output):
+            needed.update(node.input)
+            kept.append(node)
+    graph.ClearField("node")
+    graph.node.extend(reversed(kept))
+    for tensor in [each for each in graph.initializer if each.name not in needed]:
+        graph.initializer.remove(tensor)
