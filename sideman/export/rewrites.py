@@ -69,7 +69,8 @@ def _scaled_product(node: NodeProto, graph: _Graph) -> list[NodeProto] | None:
     product, scale = graph.sole_maker(node.input[0], "Gemm"), graph.number(node.input[1])
     if not product or scale is None or not _is_unscaled(product):
         return None
-    attributes = _attributes(product) | {"alpha": scale, "beta": scale}
+    attributes = _attributes(product)
+    attributes.update(alpha=scale, beta=scale)
     return [helper.make_node("Gemm", product.input, node.output, **attributes)]
 
 

@@ -46,6 +46,8 @@ class TokenSum(nn.Module):
         self.register_buffer("offsets", offsets, persistent=False)
 
     def forward(self, tokens: Tensor) -> Tensor:
+        if torch.onnx.is_in_onnx_export() and len(self.offsets) == 1:
+            return self.weight.index_select(0, tokens.flatten())
         rows = tokens + self.offsets
         if torch.onnx.is_in_onnx_export():
             # A bag would be exported as a loop, and a product with ones runs faster than a sum.

@@ -168,8 +168,8 @@ class _Sampler(NamedTuple):
         scores = scores - scores.amax(1, keepdim=True)
         cumulative = torch.where(scores >= self.log_floor, scores.exp(), 0).cumsum(1)
         total = cumulative.index_select(1, torch.tensor([logits.shape[1] - 1]))
-        reached = cumulative >= self.uniform * total
-        return reached.float().argmax(1, keepdim=True)
+        # All that reach the mark are cut down to it, and `argmax` takes the first of equals.
+        return cumulative.minimum(self.uniform * total).argmax(1, keepdim=True)
 
 
 def samplers(bias: Tensor, sampling: Tensor) -> tuple[_Sampler, _Sampler]:

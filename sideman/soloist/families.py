@@ -27,7 +27,7 @@ from sideman.soloist.token_soloists import LiveSoloist, TwinSoloist
 FAMILIES: dict[FamilyName, Family] = {
     "phrase": Family(
         PhraseSoloist,
-        graphs=("core", "head", "characters"),
+        graphs=("core", "head", "critic", "characters"),
         vocabulary=PhraseSoloist.vocabulary,
         lanes=64,
         scores_events=True,

@@ -66,7 +66,8 @@ class Habits(NamedTuple):
 
     def correct(self, bias: Floats) -> None:
         """Add to a row of biases, in place, what will bring the line back to its style."""
-        bias[REST_INDEX] -= _REST_GAIN * self.excess_rest
+        if self.excess_rest:
+            bias[REST_INDEX] -= _REST_GAIN * self.excess_rest
         if self.excess_pace:
             excess_pace = min(self.excess_pace, _MOST_EXCESS_PACE)
             bias[DURATION_BIASES] += _PACE_GAIN * excess_pace * LOG_LENGTHS

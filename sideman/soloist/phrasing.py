@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any, ClassVar, NamedTuple
 
-import numpy as np
+from numpy.typing import NDArray
 
 from sideman.encoding import situation
 from sideman.encoding.features import Floats
@@ -15,19 +15,31 @@ from sideman.soloist.bundle import Bundle
 from sideman.soloist.controls import Controls
 from sideman.soloist.devices import Processor
 from sideman.soloist.planner import BarPlan, Planner, intent_of
-from sideman.soloist.recurrent import RecurrentSoloist
-from sideman.soloist.rollouts import ADVANCED, CORE_INPUTS, MEMORY, Course, Rollouts, Start
-from sideman.soloist.session import BoundRun, DeviceTensor, Session
+from sideman.soloist.recurrent import RecurrentSoloist, Rows
+from sideman.soloist.rollouts import (
+    ADVANCED,
+    FOR_THE_HEAD,
+    MEMORY,
+    Course,
+    Graphs,
+    Rollouts,
+    RowsAt,
+    Start,
+)
+from sideman.soloist.session import BoundRun, Session
 from sideman.soloist.soloist import Plan, Question, State, Stretch
 from sideman.soloist.tries import Tries
 
 _NO_CHORD = situation.harmony_row(Harmony(None))
+_CORE_INPUTS = ("event", "last harmony", "place", "form")
+
+_Memory = list[NDArray[Any]]  # a row for each name in MEMORY, and then in FOR_THE_HEAD
 
 
 class _Past(NamedTuple):
     """The last event, which the core has yet to take in, and all that came before it."""
 
-    memory: tuple[DeviceTensor, ...]
+    memory: _Memory
     bar_plan: BarPlan
     event: tuple[int, int] = situation.NO_EVENT  # as tokens
     harmony: Floats = _NO_CHORD
@@ -44,8 +56,7 @@ class _Moment(NamedTuple):
 @dataclass(slots=True)
 class _Outlook:
     features: _Moment
-    memory: tuple[DeviceTensor, ...] = ()  # once the core has run
-    network_state: "DeviceTensor | None" = None  # the last part of that
+    network_state: _Memory | None = None  # once the core has run
 
 
 class PhraseSoloist(RecurrentSoloist):
@@ -55,16 +66,30 @@ class PhraseSoloist(RecurrentSoloist):
         "form": sum(situation.FORM_WIDTHS),
         "intent": sum(INTENT_WIDTHS),
     }
-    _chord_input_names = ("harmony", "form", "intent")
+    _chord_input_names = ("harmony", "intent")
+    _state_input_names = FOR_THE_HEAD
 
     def _open(self, bundle: Bundle, processor: Processor) -> None:
         super()._open(bundle, processor)
-        self._core_run = BoundRun(self._core, 1, CORE_INPUTS, ())
-        self._blanks = [self._core.zeros(name) for name in MEMORY]
+        self._bind_core()
         characters = Session(bundle.graphs["characters"], "cpu")
         arrays = dict(zip(characters.outputs, characters.runtime.run(None, {}), strict=True))
         self._planner = Planner(CharacterBank(**arrays), self.manifest.sampling.playings)
-        self._rollouts = cache(lambda lanes: Rollouts(self._core, self._head, lanes))
+        graphs = Graphs(self._core, self._head, Session(bundle.graphs["critic"], processor))
+        self._rollouts = cache(lambda lanes: Rollouts(graphs, lanes))
+
+    def _bind_core(self) -> None:
+        """It works in place, on one set of buffers, and each plan keeps a copy of them."""
+        core = self._core
+        self._core_run = run = BoundRun(core, 1, _CORE_INPUTS, ())
+        buffers = {name: core.zeros(name) for name in (*ADVANCED, *FOR_THE_HEAD)}
+        for name, buffer in buffers.items():
+            run.bind_output(name, core.to_device(buffer))
+        for name, advanced in zip(MEMORY, ADVANCED, strict=True):
+            run.bind_input(name, core.to_device(buffers[advanced]))
+        self._buffers = [buffer[0] for buffer in buffers.values()]
+        self._empty_memory = [buffer.copy() for buffer in self._buffers]
+        self._in_buffers: _Memory | None = None
 
     def begin(self, seed: int, tonic: int | None = None) -> State:
         state = super().begin(seed)
@@ -79,25 +104,35 @@ class PhraseSoloist(RecurrentSoloist):
 
     def try_out(self, plan: Plan, stretch: Stretch, controls: Controls, lanes: int) -> Tries:
         """Play the stretch so many times over, side by side."""
-        state, past, moment = plan.state, plan.state.history, plan.outlook.features
-        memory = [tensor.numpy() for tensor in past.memory]
+        state, past = plan.state, plan.state.history
+        memory = past.memory[: len(MEMORY)]
         start = Start(memory, past.event, past.harmony, state.rng_state, state.may_rest)
-
-        def rows_at(tick: int, place: Place, harmony: Harmony, heard: tuple[int, ...]) -> Any:
-            later = self._moment_after(moment, plan.place, tick, place)
-            as_if = Plan(state._replace(may_rest=True, chords=heard), place, None)
-            bias = self._bias(Question(as_if, harmony, controls))
-            return (
-                self._place_row(place, later),
-                bias,
-                *self._chord_inputs(later, harmony, controls),
-            )
-
-        course = Course(plan.place, stretch, state.chords, rows_at)
+        course = Course(plan.place, stretch, state.chords, self._rows_ahead(plan, controls))
         return self._rollouts(lanes).play(start, course, controls, self._log_floor)
 
+    def _rows_ahead(self, plan: Plan, controls: Controls) -> RowsAt:
+        """The rows that many ticks share are worked out once."""
+        first, may_rest = plan.outlook.features, plan.state._replace(may_rest=True)
+        bars: dict[int, tuple[_Moment, Floats]] = {}
+        biases: dict[Any, Floats] = {}
+
+        def rows_at(tick: int, place: Place, harmony: Harmony, heard: tuple[int, ...]) -> Any:
+            bar_line = tick - place.position
+            if bar_line not in bars:
+                moment = self._moment_after(first, plan.place, tick, place)
+                bars[bar_line] = moment, intent_of(moment.bar_plan.passage, controls)
+            moment, intent = bars[bar_line]
+            key = tick if self.manifest.signature else (harmony.chord, heard)  # licks have places
+            if key not in biases:
+                as_if = Plan(may_rest._replace(chords=heard), place, None)
+                biases[key] = self._bias(Question(as_if, harmony, controls))
+            place_row = self._place_row(place, first.now + tick, moment.bar_plan)
+            return place_row, moment.form, biases[key], situation.harmony_row(harmony), intent
+
+        return rows_at
+
     def _empty_history(self, tonic: int | None) -> _Past:
-        return _Past(tuple(map(self._to_device, self._blanks)), BarPlan(seed=0))
+        return _Past(self._empty_memory, BarPlan(seed=0))
 
     def _outlook_at(self, history: _Past, place: Place) -> _Outlook:
         last = history.place
@@ -113,30 +148,38 @@ class PhraseSoloist(RecurrentSoloist):
         now, bar_plan = earlier.now + ticks, earlier.bar_plan
         if place.position < ticks:  # a bar line lies between them
             bars = max((earlier_place.position + ticks) // place.meter.ticks, 1)
-            bar_plan = self._planner.advance(bar_plan, bars, place, now - place.position)
+            # A bar at a time, so that the plan is the same whichever of them had an event.
+            for back in reversed(range(bars)):
+                bar_line = now - place.position - back * place.meter.ticks
+                in_that_bar = place._replace(bar=place.bar - back)
+                bar_plan = self._planner.advance(bar_plan, 1, in_that_bar, bar_line)
         return _Moment(now, bar_plan, situation.form_row(place.grid, place.bar))
 
-    def _place_row(self, place: Place, moment: _Moment) -> tuple[int, ...]:
-        return situation.place_row(place, self._style, moment.now, moment.bar_plan.heeds_from)
+    def _place_row(self, place: Place, now: int, bar_plan: BarPlan) -> tuple[int, ...]:
+        return situation.place_row(place, self._style, now, bar_plan.heeds_from)
 
     def _run_core(self, plans: list[Plan]) -> None:
         """One at a time, since stacking their memories would cost more than a batch saves."""
-        run = self._core_run
         for state, place, outlook in plans:
-            past = state.history
-            memory = tuple([self._to_device(np.empty_like(blank)) for blank in self._blanks])
-            for name, tensor in zip(MEMORY, past.memory, strict=True):
-                run.bind_input(name, tensor)
-            for name, tensor in zip(ADVANCED, memory, strict=True):
-                run.bind_output(name, tensor)
-            run(past.event, past.harmony, self._place_row(place, outlook.features))
-            outlook.memory, outlook.network_state = memory, memory[-1]
+            past, (now, bar_plan, form) = state.history, outlook.features
+            if past.memory is not self._in_buffers:
+                for buffer, row in zip(self._buffers[: len(MEMORY)], past.memory, strict=False):
+                    buffer[...] = row
+            self._in_buffers = None  # in case the run fails
+            self._core_run(past.event, past.harmony, self._place_row(place, now, bar_plan), form)
+            outlook.network_state = self._in_buffers = [buffer.copy() for buffer in self._buffers]
+
+    def _with_states(self, head_run: BoundRun, plans: list[Plan], rows: Rows) -> Rows:
+        return [
+            (*row, *plan.outlook.network_state[len(MEMORY) :])
+            for plan, row in zip(plans, rows, strict=True)
+        ]
 
     def _chord_inputs(
         self, features: _Moment, harmony: Harmony, controls: Controls | None
     ) -> tuple[Any, ...]:
         intent = intent_of(features.bar_plan.passage, controls) if controls else NO_INTENT
-        return situation.harmony_row(harmony), features.form, intent
+        return situation.harmony_row(harmony), intent
 
     def _history_after(self, plan: Plan, step: Step) -> _Past:
         outlook = plan.outlook
@@ -145,4 +188,4 @@ class PhraseSoloist(RecurrentSoloist):
         now, bar_plan, _ = outlook.features
         event = step.event.pitch - LOWEST, step.event.duration - 1
         harmony = situation.harmony_row(step.harmony)
-        return _Past(outlook.memory, bar_plan, event, harmony, step.place, now)
+        return _Past(outlook.network_state, bar_plan, event, harmony, step.place, now)

@@ -27,6 +27,7 @@ from sideman.soloist.soloist import (
 
 # One melody's row of the network's state. It stays on the device, unless it was cut from a batch.
 NetworkState: TypeAlias = "DeviceTensor | Floats"
+Rows: TypeAlias = Sequence[tuple[Any, ...]]  # of the head's inputs, one for each plan
 
 _FORCED = 1e4  # nats; a bias that leaves the head no other choice
 # The head's input named "dice" has a uniform number for each of its two draws, the inverse
@@ -38,21 +39,23 @@ class RecurrentSoloist(Soloist):
     """A subclass runs the core. Its outlooks have `features`, and then a `network_state`."""
 
     _chord_input_names: ClassVar[tuple[str, ...]] = ()
+    _state_input_names: ClassVar[tuple[str, ...]] = ()  # that are copied in, and not bound
 
     def _open(self, bundle: Bundle, processor: Processor) -> None:
         self._core = core = Session(bundle.graphs["core"], processor)
         self._head = head = Session(bundle.graphs["head"], processor)
-        head_inputs = ("bias", "dice", *self._chord_input_names)
+        head_inputs = ("bias", "dice", *self._chord_input_names, *self._state_input_names)
         self._head_run = cache(lambda rows, outputs: BoundRun(head, rows, head_inputs, outputs))
         self._to_device = core.to_device
         self._style = STYLES.index(self.manifest.style)
         self.provider = core.provider
 
     def run_ahead(self, plans: Sequence[Plan]) -> None:
-        # A plan that is asked about several chords comes several times, and is run once.
-        waiting = {id(plan): plan for plan in plans if plan.outlook.network_state is None}
+        waiting = [plan for plan in plans if plan.outlook.network_state is None]
+        if len(waiting) > 1:  # a plan that is asked about several chords comes several times
+            waiting = list({id(plan): plan for plan in waiting}.values())
         if waiting:
-            self._run_core(list(waiting.values()))
+            self._run_core(waiting)
 
     def choose_all(self, questions: Sequence[Question]) -> list[Event]:
         plans, rows = [], []
@@ -97,16 +100,19 @@ class RecurrentSoloist(Soloist):
         pitches, durations = self._run_head(plans, rows, ("pitch", "duration"))
         return Logits(pitches.copy(), durations.copy())
 
-    def _run_head(
-        self, plans: list[Plan], rows: Sequence[tuple[Any, ...]], outputs: tuple[str, ...]
-    ) -> list[Any]:
-        """Each of `rows` has one plan's value for every input but the state."""
+    def _run_head(self, plans: list[Plan], rows: Rows, outputs: tuple[str, ...]) -> list[Any]:
+        """Each of `rows` has one plan's value for every input but those that the core gives."""
         self.run_ahead(plans)
         run = self._head_run(len(plans), outputs)
-        run.bind_input("state", self._stacked([plan.outlook.network_state for plan in plans]))
+        rows = self._with_states(run, plans, rows)
         if len(rows) == 1:  # numpy spreads a lone row itself, which is quicker
             return run(*rows[0])
         return run(*zip(*rows, strict=True))
+
+    def _with_states(self, head_run: BoundRun, plans: list[Plan], rows: Rows) -> Rows:
+        """Give the head what the core has left for it, by binding it or by adding it to the rows."""
+        head_run.bind_input("state", self._stacked([plan.outlook.network_state for plan in plans]))
+        return rows
 
     def _stacked(self, states: list[NetworkState]) -> DeviceTensor:
         if len(states) == 1 and not isinstance(states[0], np.ndarray):

@@ -4,8 +4,10 @@ Python does a few array operations for each step, whatever the number of lanes. 
 rest, and let go of the interpreter meanwhile.
 """
 
+import threading
 from bisect import bisect_right
 from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,7 +18,7 @@ from sideman.music.events import LONGEST, Event, Harmony, Place
 from sideman.music.held_notes import HELD, wrong_tones
 from sideman.music.pitch import LOWEST
 from sideman.soloist.controls import Controls
-from sideman.soloist.randomness import draw_inputs, next_rng_state, spread_rng_states
+from sideman.soloist.randomness import coming_rng_states, draw_inputs, spread_rng_states
 from sideman.soloist.resolving import resolved
 from sideman.soloist.session import BoundRun, Session
 from sideman.soloist.soloist import Stretch, chords_after, inverse_temperature
@@ -24,17 +26,31 @@ from sideman.soloist.steering import NO_REST, REST_INDEX
 from sideman.soloist.tries import Integers, Tries
 
 # The names of the graphs' inputs and outputs.
-CORE_INPUTS = ("event", "harmony", "place")
 MEMORY = ("events", "slots", "state")
 ADVANCED = tuple(f"advanced {name}" for name in MEMORY)
-_HEAD_INPUTS = ("bias", "dice", "harmony", "form", "intent")
-_ROWS = ("place", "bias", "harmony", "form", "intent")
+FOR_THE_HEAD = ("cues", "indices")
+_ROWS = ("place", "form", "bias", "harmony", "intent")
+# Each of these shares the buffer of another. The core has read the whole of each part of the memory
+# before it writes to it, so it works in place.
+_SAME_BUFFER = {
+    **dict(zip(ADVANCED, MEMORY, strict=True)),
+    "last harmony": "harmony",
+    "choice": "event",
+}
+_CARRIED = (*MEMORY, "event", "harmony")  # from one step to the next
+_UNUSED = ("pitch", "duration")
 
 _MOST_STEPS = 64  # a lane that is still short of the end is rated on what it has played
 
 # The inputs named in `_ROWS` for an event at a tick, given its place, its harmony and the chords
 # that have been heard.
 RowsAt = Callable[[int, Place, Harmony, tuple[int, ...]], Sequence[ArrayLike]]
+
+
+class Graphs(NamedTuple):
+    core: Session
+    head: Session
+    critic: Session
 
 
 class Start(NamedTuple):
@@ -74,8 +90,9 @@ class Course:
     def _place_at(self, tick: int) -> Place:
         meter, bar, position, tempo, grid, bars_left = self._start
         bars, position = divmod(position + tick, meter.ticks)
-        counts_round = grid and bar < len(grid.bars)  # a learnt form's bars are counted on
-        bar = (bar + bars) % len(grid.bars) if grid and counts_round else bar + bars
+        form_bars = len(grid.bars) if grid else 0
+        comes_round = form_bars and bar < form_bars <= bar + bars  # a learnt form is counted on
+        bar = (bar + bars) % form_bars if comes_round else bar + bars
         left = None if bars_left is None else bars_left - bars
         return Place(meter, bar, position, tempo, grid, left)
 
@@ -83,11 +100,11 @@ class Course:
 class _Tables:
     """A row of each input for each tick, filled in when some lane first gets there."""
 
-    def __init__(self, course: Course, widths: Sequence[int]) -> None:
+    def __init__(self, course: Course, widths: dict[str, int]) -> None:
         self._course = course
         ticks = course.length + LONGEST
         self._slots = np.full(ticks, -1)
-        self._rows = [np.empty((ticks, width), np.float32) for width in widths]
+        self._rows = {name: np.empty((ticks, widths[name]), np.float32) for name in _ROWS}
         self._harmonies: list[Harmony] = []
         self._wrong_tones = np.empty(ticks, np.int64)
 
@@ -96,15 +113,17 @@ class _Tables:
             self._slots[tick] = slot = len(self._harmonies)
             harmony = self._course.harmony_at(tick)
             self._harmonies.append(harmony)
-            for table, row in zip(self._rows, self._course.rows_at(tick, harmony), strict=True):
+            rows = self._course.rows_at(tick, harmony)
+            for table, row in zip(self._rows.values(), rows, strict=True):
                 table[slot] = row
             chord, coming = (wrong_tones(each) if each else 0 for each in harmony[:2])
             self._wrong_tones[slot] = chord | coming
         slots: Integers = self._slots[ticks]
         return slots
 
-    def rows(self, slots: Integers) -> list[Floats]:
-        return [table.take(slots, axis=0) for table in self._rows]
+    def look_up(self, slots: Integers, names: Sequence[str], buffers: dict[str, Any]) -> None:
+        for name in names:
+            self._rows[name].take(slots, 0, buffers[name], mode="clip")  # "raise" copies twice
 
     def resolve(self, events: Integers, slots: Integers, controls: Controls) -> None:
         """Put right, in place, the few events that may hold a wrong note."""
@@ -116,59 +135,89 @@ class _Tables:
             events[lane] = pitch - LOWEST, duration - 1
 
 
-class Rollouts:
-    def __init__(self, core: Session, head: Session, lanes: int) -> None:
-        self._lanes = lanes
-        inputs = core.inputs | head.inputs
-        self._widths = [inputs[name].shape[1] for name in _ROWS]
-        # The memory goes back and forth between two sets of buffers.
-        self._memories = [[core.zeros(name, lanes) for name in MEMORY] for _ in range(2)]
-        self._turns = [
-            self._bound_runs(core, head, source, target)
-            for source, target in (self._memories, self._memories[::-1])
-        ]
+class _Batch:
+    """The three graphs, bound to the first so many lanes of the buffers."""
 
-    def _bound_runs(
-        self, core: Session, head: Session, source: list[Any], target: list[Any]
-    ) -> tuple[BoundRun, BoundRun]:
-        core_run = BoundRun(core, self._lanes, CORE_INPUTS, ())
-        for name, advanced, before, after in zip(MEMORY, ADVANCED, source, target, strict=True):
-            core_run.bind_input(name, core.to_device(before))
-            core_run.bind_output(advanced, core.to_device(after))
-        head_run = BoundRun(head, self._lanes, _HEAD_INPUTS, ("choice", "verdict"))
-        head_run.bind_input("state", head.to_device(target[-1]))
-        return core_run, head_run
+    def __init__(self, graphs: Graphs, buffers: dict[str, NDArray[Any]], lanes: int) -> None:
+        self.buffers = {name: buffer[:lanes] for name, buffer in buffers.items()}
+        self.core, self.head, self.critic = (self._bound(graph, lanes) for graph in graphs)
+
+    def _bound(self, graph: Session, lanes: int) -> BoundRun:
+        run = BoundRun(graph, lanes, (), ())
+        for names, bind in ((graph.inputs, run.bind_input), (graph.outputs, run.bind_output)):
+            for name in names.keys() - _UNUSED:
+                bind(name, graph.to_device(self.buffers[_SAME_BUFFER.get(name, name)]))
+        return run
+
+    def step(self, tables: _Tables, slots: Integers, must_play: NDArray[np.bool_]) -> None:
+        """Replace each lane's event with its next, and rate what led up to that."""
+        tables.look_up(slots, ("place", "form"), self.buffers)
+        self.core()
+        tables.look_up(slots, ("bias", "harmony", "intent"), self.buffers)
+        self.buffers["bias"][must_play, REST_INDEX] = NO_REST
+        self.head()
+        self.critic()
+
+
+def _close_up(is_kept: NDArray[np.bool_], arrays: Sequence[NDArray[Any]]) -> int:
+    """Move the last rows that are kept into the gaps, in place, and say how many are kept."""
+    kept = is_kept.nonzero()[0].tolist()
+    gaps = (~is_kept[: len(kept)]).nonzero()[0].tolist()
+    for gap, last in zip(gaps, reversed(kept), strict=False):
+        for array in arrays:
+            array[gap] = array[last]
+    return len(kept)
+
+
+class Rollouts:
+    """A lane drops out of the batch once its last event has been rated."""
+
+    def __init__(self, graphs: Graphs, lanes: int) -> None:
+        self._lanes = lanes
+        self._buffers = buffers = {
+            name: graph.zeros(name, lanes)
+            for graph in graphs
+            for name in (*graph.inputs, *graph.outputs)
+            if name not in _SAME_BUFFER and name not in _UNUSED
+        }
+        self._widths = {name: buffers[name].shape[1] for name in _ROWS}
+        self._batch_of = cache(lambda lanes: _Batch(graphs, buffers, lanes))
+        self._lock = threading.Lock()  # over the buffers
 
     def play(self, start: Start, course: Course, controls: Controls, log_floor: float) -> Tries:
         """The first lane plays what would have been played with no look-ahead."""
-        for buffer, row in zip(self._memories[0], start.memory, strict=True):
+        rng_states = spread_rng_states(start.rng_state, self._lanes)
+        dice = np.empty((_MOST_STEPS, self._lanes, 4), np.float32)
+        dice[..., 0], dice[..., 1] = draw_inputs(coming_rng_states(rng_states, _MOST_STEPS))
+        dice[..., 2], dice[..., 3] = inverse_temperature(controls), log_floor
+        with self._lock:
+            ticks, events, verdicts = self._play(start, course, controls, dice)
+        ticks = np.maximum.accumulate(ticks)  # a lane that is done marks time
+        return Tries(rng_states, ticks, events, verdicts, course.length)
+
+    def _play(
+        self, start: Start, course: Course, controls: Controls, dice: Floats
+    ) -> tuple[Integers, Integers, Floats]:
+        carried = [self._buffers[name] for name in _CARRIED]
+        for buffer, row in zip(carried, (*start.memory, start.event, start.harmony), strict=True):
             buffer[...] = row
         tables = _Tables(course, self._widths)
-        first_rng_states = rng_states = spread_rng_states(start.rng_state, self._lanes)
-        dice = np.empty((4, self._lanes), np.float32)
-        ticks = np.zeros(self._lanes, np.int64)
-        events: Any = start.event
-        harmony: Floats = start.harmony
+        all_ticks = np.zeros((_MOST_STEPS, self._lanes), np.int64)
+        all_events = np.zeros((_MOST_STEPS, self._lanes, 2), np.int64)
+        all_verdicts = np.zeros((_MOST_STEPS, self._lanes), np.float32)
+        lanes, ticks = np.arange(self._lanes), np.zeros(self._lanes, np.int64)  # of each row
         must_play = np.full(self._lanes, not start.may_rest)
-        steps = []
-        for step in range(_MOST_STEPS):
-            core_run, head_run = self._turns[step % 2]
-            slots = tables.slots_of(ticks)
-            place, bias, next_harmony, form, intent = tables.rows(slots)
-            core_run(events, harmony, place)
-            harmony = next_harmony
-            bias[must_play, REST_INDEX] = NO_REST
-            dice[:2] = draw_inputs(rng_states)
-            dice[2], dice[3] = inverse_temperature(controls), log_floor
-            choices, verdicts = head_run(bias, dice.T, harmony, form, intent)
-            events = choices.copy()
+        steps = 0
+        while len(lanes) and steps < _MOST_STEPS:
+            batch, slots = self._batch_of(len(lanes)), tables.slots_of(ticks)
+            dice[steps].take(lanes, 0, batch.buffers["dice"])
+            batch.step(tables, slots, must_play)
+            events = batch.buffers["event"]
             tables.resolve(events, slots, controls)
-            steps.append((ticks, events, verdicts[:, 0].copy()))
-            is_inside = ticks < course.length
-            if not is_inside.any():
-                break
-            ticks = ticks + (events[:, 1] + 1) * is_inside  # a lane that is done marks time
-            must_play = events[:, 0] == REST_INDEX
-            rng_states = next_rng_state(rng_states)
-        all_ticks, all_events, all_verdicts = map(np.array, zip(*steps, strict=True))
-        return Tries(first_rng_states, all_ticks, all_events, all_verdicts, course.length)
+            all_ticks[steps, lanes], all_events[steps, lanes] = ticks, events
+            all_verdicts[steps, lanes] = batch.buffers["verdict"][:, 0]
+            rows = _close_up(ticks < course.length, (*carried, lanes, ticks))
+            lanes, ticks = lanes[:rows], ticks[:rows] + events[:rows, 1] + 1
+            must_play = events[:rows, 0] == REST_INDEX
+            steps += 1
+        return all_ticks[:steps], all_events[:steps], all_verdicts[:steps]

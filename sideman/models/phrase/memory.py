@@ -90,6 +90,23 @@ class Memory(NamedTuple):
     outlook: Outlook
 
 
+class HarmonyParts(NamedTuple):
+    """The parts of `situation.harmony_row`."""
+
+    root: Tensor
+    mask: Tensor
+    shape: Tensor
+    coming_in: Tensor
+    to_change: Tensor
+    chord_tones: Tensor  # the first set of pitch classes
+    other_tones: Tensor
+
+
+def parts_of(harmony: Tensor) -> HarmonyParts:
+    *numbers, tones = situation.HARMONY_WIDTHS
+    return HarmonyParts(*harmony.split([*numbers, 12, tones - 12], 1))
+
+
 def empty_memory(lanes: int) -> Memory:
     return Memory(
         torch.zeros(lanes, len(_COMPARED) + 1, _REMEMBERED_EVENTS),
@@ -157,7 +174,7 @@ class Encoder(nn.Module):
             "duration_kinds": _kinds(torch.arange(LONGEST) + 1, _DURATION_KINDS),
             "ticks": torch.arange(LONGEST),
             "lags": torch.tensor(HALF_BAR_LAGS) / 2,
-            "rates": torch.tensor(_RATES)[:, None],
+            "rates": torch.tensor(_RATES)[:, None, None],
             "absent": torch.tensor(_ABSENT).float()[:, None],
         }
         for name, buffer in buffers.items():
@@ -169,7 +186,7 @@ class Encoder(nn.Module):
         """The memory once `event` is played over `harmony`, and the tokens for the next `place`."""
         before = memory.outlook
         pitch, duration = event.split(1, 1)
-        root, tones, shape, _, _, chord_rows = harmony.split(situation.HARMONY_WIDTHS, 1)
+        root, mask, shape, _, _, chord, _ = parts_of(harmony)
         place_tokens, now, position, bar_ticks, heeds_from = place.split(situation.PLACE_WIDTHS, 1)
 
         interval = rows_of(self.tables.intervals, before.last_pitch).gather(1, pitch)
@@ -177,7 +194,7 @@ class Encoder(nn.Module):
         root_motion = (root - before.last_root).long() % 12
         tokens = (interval, degree, duration, root_motion, shape.long(), place_tokens.long())
 
-        compared = torch.cat((pitch.float(), interval.float(), duration.float(), tones), 1)
+        compared = torch.cat((pitch.float(), interval.float(), duration.float(), mask), 1)
         events, slots = self._stored(memory, compared, duration)
         onsets = before.onsets[:, :EVENT_LAGS]
         moments = torch.cat((now - (self.lags * bar_ticks).floor(), onsets), 1)
@@ -186,7 +203,7 @@ class Encoder(nn.Module):
         is_first = before.heard == 0
         last_pitch = torch.where(pitch == REST_TOKEN, before.last_pitch, pitch.float())
         last_pitch = torch.where(is_first, _STARTING_PITCH, last_pitch)
-        pitch_class, chord = rows_of(self.pitch_classes, pitch), chord_rows[:, :12]
+        pitch_class = rows_of(self.pitch_classes, pitch)
         traits = (
             pitch_class,
             chord,
@@ -217,9 +234,9 @@ class Encoder(nn.Module):
         last_tick = torch.where(before.heard == 0, _NEVER, onset + duration)
         fields = torch.cat((compared, last_tick), 1).unsqueeze(2)
         slot = before.heard.long() % _REMEMBERED_EVENTS
-        events = memory.events.scatter(2, slot.unsqueeze(2).expand_as(fields), fields)
+        events = memory.events.scatter(2, slot.unsqueeze(2).expand(-1, fields.shape[1], -1), fields)
         ticks = (onset.long() + self.ticks) % _REMEMBERED_TICKS
-        return events, memory.slots.scatter(1, ticks, slot.int().expand_as(ticks))
+        return events, memory.slots.scatter(1, ticks, slot.int().expand(-1, LONGEST))
 
     def _recall(
         self, events: Tensor, slots: Tensor, moments: Tensor, heeds_from: Tensor
@@ -231,14 +248,14 @@ class Encoder(nn.Module):
         left = last_tick - moments.unsqueeze(1)  # as a duration token
         is_sounding = (left >= 0) & (left <= duration) & (moments >= heeds_from).unsqueeze(1)
         played = torch.where(is_sounding, torch.cat((pitch, interval, left, chord), 1), self.absent)
-        flags = torch.cat(
-            (is_sounding, is_sounding & (left == duration), is_sounding & (pitch == REST_TOKEN)), 1
-        )
+        flags = is_sounding & torch.cat((is_sounding, left == duration, pitch == REST_TOKEN), 1)
         return played, flags.float().flatten(1)
 
     def _agreement(self, before: Outlook, compared: Tensor) -> Tensor:
-        agrees = before.played.unflatten(1, (-1, MOMENTS)) == compared.unsqueeze(2)
-        so_far = before.agreement.unflatten(1, (len(_RATES), -1))
-        latest = agrees.float().flatten(1).unsqueeze(1)
-        agreement: Tensor = so_far + (latest - so_far) * self.rates
+        """It is worked out as [lane, rate, field, moment]."""
+        fields = len(_COMPARED)
+        played = before.played.unflatten(1, (1, fields, MOMENTS))
+        agrees = played == compared.unflatten(1, (1, fields, 1))
+        so_far = before.agreement.unflatten(1, (len(_RATES), fields, MOMENTS))
+        agreement: Tensor = so_far + (agrees.float() - so_far) * self.rates
         return agreement.flatten(1)

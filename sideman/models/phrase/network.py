@@ -7,7 +7,6 @@ from typing import ClassVar, NamedTuple
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
 from sideman.encoding import situation
 from sideman.encoding.features import Floats
@@ -21,7 +20,15 @@ from sideman.models.phrase import memory
 from sideman.models.phrase.bank import StoredPassages
 from sideman.models.phrase.character import CharacterReader
 from sideman.models.phrase.critic import Critic
-from sideman.models.phrase.memory import AGREEMENTS, FLAGS, MANNERS, Outlook, Tables, rows_of
+from sideman.models.phrase.memory import (
+    AGREEMENTS,
+    FLAGS,
+    MANNERS,
+    Outlook,
+    Tables,
+    parts_of,
+    rows_of,
+)
 from sideman.models.recipe import PhraseShape
 from sideman.music.events import LONGEST, PITCH_TOKENS
 
@@ -69,11 +76,33 @@ class Intent(NamedTuple):
     scale: Tensor
 
 
+class Cues(NamedTuple):
+    """The numbers in a scene that need no chord, and so can be worked out ahead of time."""
+
+    clues: Tensor  # the agreements, the flags and the form's repeats
+    usual_tones: Tensor  # the profiles' pitch classes, and the form's
+    latest: Tensor  # the last pitch's class, the last root and the running manners
+    last_pitch: Tensor
+    centre: Tensor  # to keep to if no other is given
+    height: Tensor  # of the last pitch above the running mean
+
+
+class Indices(NamedTuple):
+    """The indices in a scene that need no chord."""
+
+    pitches: Tensor
+    durations: Tensor
+    chords: Tensor  # the mask at each moment
+    intervals: Tensor
+    endings: Tensor
+    from_last_pitch: Tensor  # which count some sets of pitch classes from it
+
+
 class Scene(NamedTuple):
     """The head's inputs, as both of its choices need them."""
 
     facts: Tensor
-    levels: Tensor  # of each set of pitch classes, counted from the root
+    levels: Tensor  # of each set of pitch classes in turn, counted from the root
     coming_in: Tensor
     clues: Tensor  # [event, clue, moment]
     intervals: Tensor  # the class of each candidate pitch, from the last pitch
@@ -107,6 +136,8 @@ class PhraseModel(nn.Module):
     from_pitch: Tensor
     one_class: Tensor
     pitches_of_class: Tensor
+    levels_of_set: Tensor  # 1 where a level belongs to a set of pitch classes
+    degree_of_level: Tensor  # 1 where a level is that of a degree; a rest has none
     lengths: Tensor  # each candidate duration in ticks, and a spare one
 
     def __init__(self, shape: PhraseShape) -> None:
@@ -127,6 +158,8 @@ class PhraseModel(nn.Module):
             "from_pitch": _rotations(_ROWS_FROM_LAST_PITCH)[pitch_classes],
             "one_class": torch.eye(_OCTAVE),
             "pitches_of_class": self.encoder.pitch_classes.T.contiguous(),
+            "levels_of_set": torch.eye(_TONE_ROWS).repeat_interleave(_OCTAVE, 1),
+            "degree_of_level": torch.eye(_OCTAVE, DEGREES).repeat(_TONE_ROWS, 1),
             "lengths": torch.arange(1, LONGEST + 2),
         }
         for name, buffer in buffers.items():
@@ -179,41 +212,61 @@ class PhraseModel(nn.Module):
         lstm_output, _ = self.lstm(embedded.unflatten(0, tokens.shape[:2]))
         return self.context(embedded, lstm_output.flatten(0, 1))
 
-    def scene(self, outlook: Outlook, form: Tensor, harmony: Tensor, intent: Intent) -> Scene:
-        root, chord, _, coming_in, to_change, chords = harmony.split(situation.HARMONY_WIDTHS, 1)
+    def cues(self, outlook: Outlook, form: Tensor) -> tuple[Cues, Indices]:
         form_tones, repeats = form.split(situation.FORM_WIDTHS, 1)
         profiles, manners, mean_pitch = outlook.profile.split(memory.PROFILE_WIDTHS, 1)
-        centre = torch.where(intent.is_given > 0, intent.centre, mean_pitch.round())
-        root, last_pitch = root.long(), outlook.last_pitch.long()
-
+        last_pitch = outlook.last_pitch.long()
         last_class = rows_of(self.encoder.pitch_classes, last_pitch)
         last_root = rows_of(self.one_class, outlook.last_root)
-        shares = (chords, profiles, form_tones, intent.scale, last_class, last_root, manners)
+        cues = Cues(
+            clues=torch.cat((outlook.agreement, outlook.flags, repeats), 1),
+            usual_tones=torch.cat((profiles, form_tones), 1),
+            latest=torch.cat((last_class, last_root, manners), 1),
+            last_pitch=outlook.last_pitch,
+            centre=mean_pitch.round(),
+            height=(outlook.last_pitch - mean_pitch) / _OCTAVE,
+        )
+        played, intervals, durations, chords = outlook.played.long().split(MOMENTS, 1)
+        moved = rows_of(self.tables.pitches_after, last_pitch).gather(1, intervals)
+        endings = (outlook.position.long() + self.lengths) % outlook.bar_ticks.long()
+        return cues, Indices(
+            pitches=torch.cat((played, moved), 1),
+            durations=durations,
+            chords=chords,
+            intervals=rows_of(self.tables.intervals, last_pitch),
+            endings=endings.clamp(max=LONGEST - 1),
+            from_last_pitch=rows_of(self.from_pitch, last_pitch),
+        )
+
+    def scene(self, outlook: Outlook, form: Tensor, harmony: Tensor, intent: Intent) -> Scene:
+        return self.scene_from(*self.cues(outlook, form), harmony, intent)
+
+    def scene_from(self, cues: Cues, indices: Indices, harmony: Tensor, intent: Intent) -> Scene:
+        root, mask, _, coming_in, to_change, chord_tones, other_tones = parts_of(harmony)
+        root = root.long()
+        centre = torch.where(intent.is_given > 0, intent.centre, cues.centre)
+
+        shares = (chord_tones, other_tones, cues.usual_tones, intent.scale, cues.latest)
         tones, manners = levels_of(torch.cat(shares, 1)).split([_TONE_ROWS * _OCTAVE, MANNERS], 1)
         levels = tones.gather(1, rows_of(self.from_root, root))
-        from_last_pitch = tones.gather(1, rows_of(self.from_pitch, last_pitch))
-        heights = (outlook.last_pitch - torch.cat((centre, mean_pitch), 1)) / _OCTAVE
-        facts = (levels, from_last_pitch, manners, intent.character, intent.is_given, heights)
+        from_last_pitch = tones.gather(1, indices.from_last_pitch)
+        heights = (cues.last_pitch - centre) / _OCTAVE, cues.height
+        facts = (levels, from_last_pitch, manners, intent.character, intent.is_given, *heights)
 
-        played, intervals, durations, chords_then = outlook.played.long().split(MOMENTS, 1)
-        moved = rows_of(self.tables.pitches_after, last_pitch).gather(1, intervals)
-        pitches = torch.cat((played, moved), 1)
-        is_same_chord = (chords_then == chord.long()).to(repeats.dtype)
-        is_chord_tone = (chords[:, :_OCTAVE] @ self.pitches_of_class).to(repeats.dtype)
-        fits = is_chord_tone.gather(1, pitches)
-        clues = (outlook.agreement, outlook.flags, repeats, is_same_chord, fits)
-        endings = (outlook.position.long() + self.lengths) % outlook.bar_ticks.long()
+        is_same_chord = (indices.chords == mask.long()).to(cues.clues.dtype)
+        is_chord_tone = (chord_tones @ self.pitches_of_class).to(cues.clues.dtype)
+        clues = (cues.clues, is_same_chord, is_chord_tone.gather(1, indices.pitches))
         return Scene(
             facts=torch.cat(facts, 1),
-            levels=levels.unflatten(1, (_TONE_ROWS, _OCTAVE)),
+            levels=levels,
             coming_in=coming_in.long(),
             clues=torch.cat(clues, 1).unflatten(1, (CLUES, MOMENTS)),
-            intervals=rows_of(self.tables.intervals, last_pitch),
+            intervals=indices.intervals,
             degrees=rows_of(self.tables.degrees, root),
             heights=rows_of(self.tables.intervals, centre),
-            pitches=pitches,
-            durations=torch.cat((durations, to_change.long()), 1),
-            endings=endings.clamp(max=LONGEST - 1),
+            pitches=indices.pitches,
+            durations=torch.cat((indices.durations, to_change.long()), 1),
+            endings=indices.endings,
         )
 
     def pitch(self, context: Tensor, scene: Scene) -> tuple[Tensor, Tensor]:
@@ -222,11 +275,11 @@ class PhraseModel(nn.Module):
         weights, recalled = self.pitch_recall(signal, scene.clues)
         hidden, terms = self._layers(signal + recalled, self.pitch_layer, self.pitch_out)
         interval, degree, height, tone_gates, gates = terms.split(self._pitch_terms, 1)
-        from_tones = (tone_gates[:, :, None] * scene.levels).sum(1)
-        degree = degree + functional.pad(from_tones, (0, 1))  # a rest has no pitch class
+        gated_levels = (tone_gates @ self.levels_of_set) * scene.levels
+        degree = degree + gated_levels @ self.degree_of_level
         logits = interval.gather(1, scene.intervals) + degree.gather(1, scene.degrees)
         logits = logits + height.gather(1, scene.heights)
-        votes = (gates[:, :, None] * weights).unflatten(1, (_POINTERS, -1)).sum(1).flatten(1)
+        votes = (gates[:, :, None] * weights).view(-1, _POINTERS, 2 * MOMENTS).sum(1)
         return logits.scatter_add(1, scene.pitches, votes)[:, :PITCH_TOKENS], hidden
 
     def duration(self, hidden: Tensor, scene: Scene, pitch: Tensor) -> Tensor:
