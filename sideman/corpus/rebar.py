@@ -45,9 +45,13 @@ REBARRED_METERS = [str(recasting.meter) for recasting in _RECASTINGS]
 def rebarred(sheets: Sequence[LeadSheet], share: float) -> Iterator[LeadSheet]:
     """That share of the sheets in 4/4, evenly spaced, recast into 3/4, 6/8 and 2/4 in turn."""
     common = [sheet for sheet in sheets if set(sheet.meters) == {COMMON_TIME}]
-    for number in range(round(len(common) * share)):
-        index = min(int(number / share), len(common) - 1)
-        yield _recast(common[index], _RECASTINGS[number % len(_RECASTINGS)])
+    for number, sheet in enumerate(evenly_spaced(common, share)):
+        yield _recast(sheet, _RECASTINGS[number % len(_RECASTINGS)])
+
+
+def evenly_spaced(sheets: Sequence[LeadSheet], share: float) -> Iterator[LeadSheet]:
+    for number in range(round(len(sheets) * share)):
+        yield sheets[min(int(number / share), len(sheets) - 1)]
 
 
 def _recast(sheet: LeadSheet, recasting: _Recasting) -> LeadSheet:

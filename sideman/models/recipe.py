@@ -73,6 +73,7 @@ class Recipe(Record):
     data: dict[str, PositiveFloat] = {}  # each corpus's share of the batches
     meter: str | None = None  # use only tunes in this meter
     rebar: float = Field(default=0, ge=0, le=1)  # the share of 4/4 tunes also used in other meters
+    twice_through: float = Field(default=0, ge=0, le=1)  # the share also played twice, in training
     events: PositiveInt = 1_000_000  # the budget: how many events are trained on in all
     window: PositiveInt = 64  # events in each training sequence
     batch: PositiveInt = 32  # windows in each step

@@ -6,6 +6,7 @@ import numpy as np
 
 from sideman.corpus.dataset import Dataset
 from sideman.corpus.rebar import rebarred
+from sideman.corpus.twice_through import twice_through
 from sideman.models.recipe import Recipe
 from sideman.models.training_data import require_held_out, tune_sets
 from sideman.models.windows import (
@@ -36,6 +37,8 @@ class EventTrainingData:
         self._encoding = encoding
         self._recipe = recipe
         sets = tune_sets(recipe, datasets, with_other_meters)
+        for tunes in sets:
+            tunes.training.extend(list(twice_through(tunes.training, recipe.twice_through)))
         in_own_style = [tunes for tunes in sets if tunes.style == recipe.style] or sets
         require_held_out(in_own_style)
         self._held_out = [

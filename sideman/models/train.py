@@ -28,7 +28,7 @@ from sideman.schema import Provenance
 _NEWER_FIELDS: Any = {
     "feel": {"longest_breath", "loudness", "place_accents"},
     "signature": True,
-    "recipe": {"practice"},
+    "recipe": {"practice", "twice_through"},
 }
 
 
