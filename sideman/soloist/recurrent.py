@@ -42,8 +42,8 @@ class RecurrentSoloist(Soloist):
     _state_input_names: ClassVar[tuple[str, ...]] = ()  # that are copied in, and not bound
 
     def _open(self, bundle: Bundle, processor: Processor) -> None:
-        self._core = core = Session(bundle.graphs["core"], processor)
-        self._head = head = Session(bundle.graphs["head"], processor)
+        self._core = core = Session(bundle.graphs["core"], processor, is_small=True)
+        self._head = head = Session(bundle.graphs["head"], processor, is_small=True)
         head_inputs = ("bias", "dice", *self._chord_input_names, *self._state_input_names)
         self._head_run = cache(lambda rows, outputs: BoundRun(head, rows, head_inputs, outputs))
         self._to_device = core.to_device

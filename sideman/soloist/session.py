@@ -29,11 +29,12 @@ _LARGEST_TENSOR = 1 << 24  # elements of an input or output
 _GPU_LOCK = threading.Lock()  # all WebGPU sessions share one device and its queue
 
 
-def _session_options(threads: int) -> "onnxruntime.SessionOptions":
+def _session_options(threads: int, is_small: bool) -> "onnxruntime.SessionOptions":
     options = onnxruntime.SessionOptions()
     options.log_severity_level = FATAL_ONLY
     options.intra_op_num_threads = threads
     options.inter_op_num_threads = 1
+    options.enable_mem_reuse = not is_small  # handing buffers on costs small nodes 5% of their time
     options.add_session_config_entry("session.force_spinning_stop", "1")  # between runs
     # A graph may name other files for its weights. Here they can never be found.
     options.add_session_config_entry(
@@ -42,8 +43,9 @@ def _session_options(threads: int) -> "onnxruntime.SessionOptions":
     return options
 
 
-def _start(graph: bytes, processor: Processor, threads: int) -> "onnxruntime.InferenceSession":
-    options = _session_options(threads)
+def _start(
+    graph: bytes, processor: Processor, options: "onnxruntime.SessionOptions"
+) -> "onnxruntime.InferenceSession":
     if processor == "webgpu":
         options.add_provider_for_devices([webgpu_device()], {})
         return onnxruntime.InferenceSession(graph, options)
@@ -62,11 +64,13 @@ def _first_complaint(printed: str) -> str:
 class Session:
     """One graph, loaded on one processor."""
 
-    def __init__(self, graph: bytes, processor: Processor, threads: int = 1) -> None:
+    def __init__(
+        self, graph: bytes, processor: Processor, threads: int = 1, is_small: bool = False
+    ) -> None:
         printed = io.StringIO()
         try:
             with contextlib.redirect_stdout(printed):  # it prints its search for libraries
-                self.runtime = _start(graph, processor, threads)
+                self.runtime = _start(graph, processor, _session_options(threads, is_small))
         except Exception as error:  # the runtime's exceptions share no narrower base
             raise SidemanError(f"cannot load the model: {reason_for(error)}") from error
         self.runtime._model_bytes = None  # kept only to load the graph again, which we never ask
