@@ -1,5 +1,6 @@
 """The soloist for the phrase model, which plans its passages and looks ahead."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, ClassVar, NamedTuple
@@ -23,7 +24,6 @@ from sideman.soloist.rollouts import (
     Course,
     Graphs,
     Rollouts,
-    RowsAt,
     Start,
 )
 from sideman.soloist.session import BoundRun, Session
@@ -75,7 +75,8 @@ class PhraseSoloist(RecurrentSoloist):
         characters = Session(bundle.graphs["characters"], "cpu")
         arrays = dict(zip(characters.outputs, characters.runtime.run(None, {}), strict=True))
         self._planner = Planner(CharacterBank(**arrays), self.manifest.sampling.playings)
-        graphs = Graphs(self._core, self._head, Session(bundle.graphs["critic"], processor))
+        critic = Session(bundle.graphs["critic"], processor, is_small=True)
+        graphs = Graphs(self._core, self._head, critic)
         self._rollouts = cache(lambda lanes: Rollouts(graphs, lanes))
 
     def _bind_core(self) -> None:
@@ -107,29 +108,9 @@ class PhraseSoloist(RecurrentSoloist):
         state, past = plan.state, plan.state.history
         memory = past.memory[: len(MEMORY)]
         start = Start(memory, past.event, past.harmony, state.rng_state, state.may_rest)
-        course = Course(plan.place, stretch, state.chords, self._rows_ahead(plan, controls))
-        return self._rollouts(lanes).play(start, course, controls, self._log_floor)
-
-    def _rows_ahead(self, plan: Plan, controls: Controls) -> RowsAt:
-        """The rows that many ticks share are worked out once."""
-        first, may_rest = plan.outlook.features, plan.state._replace(may_rest=True)
-        bars: dict[int, tuple[_Moment, Floats]] = {}
-        biases: dict[Any, Floats] = {}
-
-        def rows_at(tick: int, place: Place, harmony: Harmony, heard: tuple[int, ...]) -> Any:
-            bar_line = tick - place.position
-            if bar_line not in bars:
-                moment = self._moment_after(first, plan.place, tick, place)
-                bars[bar_line] = moment, intent_of(moment.bar_plan.passage, controls)
-            moment, intent = bars[bar_line]
-            key = tick if self.manifest.signature else (harmony.chord, heard)  # licks have places
-            if key not in biases:
-                as_if = Plan(may_rest._replace(chords=heard), place, None)
-                biases[key] = self._bias(Question(as_if, harmony, controls))
-            place_row = self._place_row(place, first.now + tick, moment.bar_plan)
-            return place_row, moment.form, biases[key], situation.harmony_row(harmony), intent
-
-        return rows_at
+        course = Course(plan.place, stretch, state.chords)
+        rows = _RowsAhead(self, plan, course, controls)
+        return self._rollouts(lanes).play(start, course, rows, controls, self._log_floor)
 
     def _empty_history(self, tonic: int | None) -> _Past:
         return _Past(self._empty_memory, BarPlan(seed=0))
@@ -189,3 +170,33 @@ class PhraseSoloist(RecurrentSoloist):
         event = step.event.pitch - LOWEST, step.event.duration - 1
         harmony = situation.harmony_row(step.harmony)
         return _Past(outlook.network_state, bar_plan, event, harmony, step.place, now)
+
+
+class _RowsAhead:
+    """The soloist's inputs along a course. What many ticks share is worked out once."""
+
+    def __init__(
+        self, soloist: PhraseSoloist, plan: Plan, course: Course, controls: Controls
+    ) -> None:
+        self._soloist, self._plan, self._course, self._controls = soloist, plan, course, controls
+        self._places: dict[int, Place] = {}
+        self._bars: dict[int, _Moment] = {}  # by the tick of the bar line
+        self._biases: dict[Hashable, Floats] = {}
+
+    def for_the_core(self, tick: int) -> tuple[Any, ...]:
+        soloist, (_, first_place, outlook) = self._soloist, self._plan
+        place = self._places[tick] = self._course.place_at(tick)
+        bar_line = tick - place.position
+        if bar_line not in self._bars:
+            self._bars[bar_line] = soloist._moment_after(outlook.features, first_place, tick, place)
+        _, bar_plan, form = self._bars[bar_line]
+        return soloist._place_row(place, outlook.features.now + tick, bar_plan), form
+
+    def for_the_head(self, tick: int, harmony: Harmony) -> tuple[Any, ...]:
+        soloist, place, heard = self._soloist, self._places[tick], self._course.heard_before(tick)
+        key = tick if soloist.manifest.signature else (harmony.chord, heard)  # licks have places
+        if key not in self._biases:
+            as_if = Plan(self._plan.state._replace(may_rest=True, chords=heard), place, None)
+            self._biases[key] = soloist._bias(Question(as_if, harmony, self._controls))
+        moment = self._bars[tick - place.position]
+        return self._biases[key], *soloist._chord_inputs(moment, harmony, self._controls)

@@ -3,7 +3,6 @@
 The generator is Knuth's MMIX. Its low bits are poor, so only the high ones are used.
 """
 
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -23,22 +22,6 @@ def first_rng_state(seed: int) -> int:
 
 def next_rng_state(state: Any) -> Any:
     return (state * _MULTIPLIER + _INCREMENT) & _LARGEST
-
-
-@cache
-def _leaps(count: int) -> NDArray[np.uint64]:
-    """Where the states 0 and 1 have got to, after each number of steps."""
-    states = [np.array([0, 1], np.uint64)]
-    while len(states) < count:
-        states.append(next_rng_state(states[-1]))
-    return np.array(states)
-
-
-def coming_rng_states(states: NDArray[np.uint64], count: int) -> NDArray[np.uint64]:
-    """A row for each of so many events, from these states on. Any number of steps is linear."""
-    from_zero, from_one = _leaps(count).T
-    coming: NDArray[np.uint64] = np.outer(from_one - from_zero, states) + from_zero[:, None]
-    return coming
 
 
 def spread_rng_states(state: int, count: int) -> NDArray[np.uint64]:
