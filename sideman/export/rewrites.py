@@ -21,8 +21,10 @@ class _Graph:
         self._uses = Counter(name for node in graph.node for name in node.input)
         self._uses.update(output.name for output in graph.output)
         self._constants = {tensor.name: tensor for tensor in graph.initializer}
-        self.shapes: dict[str, list[int | None]] = {  # None is the number of rows
-            value.name: [size.dim_value or None for size in value.type.tensor_type.shape.dim]
+        self.shapes: dict[str, list[int | str]] = {  # a size that is not fixed has a name
+            value.name: [
+                size.dim_value or size.dim_param for size in value.type.tensor_type.shape.dim
+            ]
             for value in (*graph.input, *graph.value_info, *graph.output)
         }
         self.shapes |= {name: list(tensor.dims) for name, tensor in self._constants.items()}
@@ -114,7 +116,7 @@ def _rows_by_column(node: NodeProto, graph: _Graph) -> list[NodeProto] | None:
     if not flattening or _attributes(node).get("axis", 0) != 0 or graph.rank(node.input[1]) != 1:
         return None
     column = flattening.input[0]
-    if graph.shapes.get(column) != [None, 1]:
+    if graph.shapes.get(column, [])[1:] != [1]:
         return None
     return [helper.make_node("GatherND", [node.input[0], column], node.output)]
 
