@@ -8,6 +8,7 @@ from typing import NamedTuple
 from sideman.encoding.features import Floats
 from sideman.encoding.intent import PASSAGE_BARS, CharacterBank, intent_row
 from sideman.encoding.situation import FROM_THE_START
+from sideman.music.chord_grid import ChordGrid
 from sideman.music.events import Place
 from sideman.music.pitch import LOWEST
 from sideman.soloist.controls import NEUTRAL, Controls
@@ -67,21 +68,46 @@ class BarPlan(NamedTuple):
     """Where the solo has got to. It never changes, and its ticks count from the melody's start."""
 
     seed: int
-    bar: int = 0  # of the chorus
+    bar: int = 0  # of the chorus; below 0 in a pickup
     playing: int = 0  # how many choruses this tune has had before
     passages: tuple[Passage, ...] = ()  # of the tune, from its top
     tune_start: int = FROM_THE_START
     chorus_start: int = FROM_THE_START
     heeds_from: int = FROM_THE_START  # the model is not reminded of anything earlier
+    grid: ChordGrid | None = None  # of the latest bar
 
     @property
     def passage(self) -> Passage:
-        return self.passages[self.bar // PASSAGE_BARS]
+        return self.passages[_passage_number(self.bar)]
+
+
+def _passage_number(bar: int) -> int:
+    return max(bar, 0) // PASSAGE_BARS
+
+
+def _new_tune(plan: BarPlan, bar_line: int) -> BarPlan:
+    return BarPlan(plan.seed, tune_start=bar_line, chorus_start=bar_line)
+
+
+def _is_another_chart(plan: BarPlan, place: Place) -> bool:
+    """Only a chart's bars are counted within the form. A learnt one is of the same song."""
+    if not plan.grid or not place.grid or place.grid is plan.grid:
+        return False
+    return place.bar < len(place.grid.bars) and place.grid.bars != plan.grid.bars
 
 
 def _chorus_bars(place: Place) -> int:
     form = len(place.grid.bars) if place.grid else _CHORUS_WITH_NO_FORM
     return form if form >= _SHORTEST_CHORUS else form * math.ceil(PASSAGE_BARS / form)
+
+
+def _bar_of_chorus(plan: BarPlan, bars: int, place: Place) -> int:
+    has_begun = bool(plan.passages)
+    if place.bar < 0 and (not has_begun or plan.bar < 0):
+        return place.bar
+    chorus_bars = _chorus_bars(place)
+    is_by_the_form = place.grid is not None and len(place.grid.bars) == chorus_bars
+    return (place.bar if is_by_the_form or not has_begun else plan.bar + bars) % chorus_bars
 
 
 class Planner:
@@ -91,24 +117,24 @@ class Planner:
 
     def advance(self, plan: BarPlan, bars: int, place: Place, bar_line: int) -> BarPlan:
         """The plan so many bars on, for the bar that holds `place` and begins at `bar_line`."""
-        chorus_bars = _chorus_bars(place)
-        is_by_the_form = place.grid is not None and len(place.grid.bars) == chorus_bars
-        bar = (place.bar if is_by_the_form or not plan.passages else plan.bar + bars) % chorus_bars
+        if _is_another_chart(plan, place):
+            plan = _new_tune(plan, bar_line)
+        bar = _bar_of_chorus(plan, bars, place)
         if plan.passages and bar < plan.bar + bars:
             plan = self._next_chorus(plan, bar_line)
         passages = plan.passages
-        if missing := max(bar // PASSAGE_BARS + 1 - len(passages), 0):
+        if missing := max(_passage_number(bar) + 1 - len(passages), 0):
             passages += (Passage(self._bank, place, plan.seed, bar_line),) * missing
         is_varied = bar % _LINE_BARS and plan.playing and self._is_varied(plan, bar_line)
         heeds_from = plan.chorus_start if is_varied else plan.tune_start
-        return plan._replace(bar=bar, passages=passages, heeds_from=heeds_from)
+        return plan._replace(bar=bar, passages=passages, heeds_from=heeds_from, grid=place.grid)
 
     def _next_chorus(self, plan: BarPlan, bar_line: int) -> BarPlan:
         if self._playings is None:
             return plan._replace(passages=())
         if plan.playing + 1 < self._playings:
             return plan._replace(playing=plan.playing + 1, chorus_start=bar_line)
-        return BarPlan(plan.seed, tune_start=bar_line, chorus_start=bar_line)
+        return _new_tune(plan, bar_line)
 
     @staticmethod
     def _is_varied(plan: BarPlan, bar_line: int) -> bool:
