@@ -55,7 +55,7 @@ def test_a_shipped_style_is_small_portable_and_made_by_its_recipe(style):
 @pytest.mark.parametrize(
     ("damage", "complaint"),
     [
-        (lambda bundle: edit(bundle, format=2), "format 2, newer than this Sideman's 1"),
+        (lambda bundle: edit(bundle, format=3), "format 3, newer than this Sideman's 2"),
         (lambda bundle: edit(bundle, family="gpt9"), "family"),
         (lambda bundle: edit(bundle, controls={"low": 500}), "low must be from"),
         (lambda bundle: edit(bundle, vocabulary={"pitch": 3}), "made for other inputs"),
