@@ -25,7 +25,7 @@ _METER_CLASSES = {
 }
 _OTHER_METER = len(_METER_CLASSES)
 _METERS = _OTHER_METER + 1
-_BEATS = 6  # later beats of a bar share the last class
+BEATS = 6  # later beats of a bar share the last class
 _COMPOUND_BEAT = 3 * EIGHTH
 _PHRASE_BARS = 8
 
@@ -41,8 +41,8 @@ COMING_IN_CLASSES = 1 + (_FAR_OFF + 1)  # the first is for a chord that is not k
 
 # A chord's mask is given as four tokens, each for three neighbouring pitch classes.
 _MASK_PARTS = 4
-_PART_BITS = 3
-_PART_VALUES = 1 << _PART_BITS
+PART_BITS = 3
+_PART_VALUES = 1 << PART_BITS
 
 _EVERY_MASK = np.arange(1 << 12)
 MASK_BITS = ((_EVERY_MASK[:, None] >> np.arange(12)) & 1).astype(np.float32)
@@ -52,7 +52,7 @@ PLACE_TOKENS = {
     "tempo": _FASTEST_TEMPO_CLASS + 1,
     "meter": _METERS,
     "bar": _PHRASE_BARS,
-    "beat": _METERS * _BEATS,
+    "beat": _METERS * BEATS,
     "tick": QUARTER + _COMPOUND_BEAT,
     "to bar line": _FURTHEST_BAR_LINE + 1,
 }
@@ -98,14 +98,14 @@ def _bar_tokens(meter: Meter, bar_of_phrase: int, position: int) -> tuple[int, .
         tick_class = QUARTER + tick  # after the classes of a simple beat's ticks
     else:
         beat, tick_class = divmod(position, QUARTER)
-    beat_class = kind * _BEATS + min(beat, _BEATS - 1)
+    beat_class = kind * BEATS + min(beat, BEATS - 1)
     to_bar_line = min((meter.ticks - position) // SIXTEENTH, _FURTHEST_BAR_LINE)
     return kind, bar_of_phrase, beat_class, tick_class, to_bar_line
 
 
 @cache
 def mask_tokens(mask: int) -> tuple[int, ...]:
-    return tuple((mask >> part * _PART_BITS) % _PART_VALUES for part in range(_MASK_PARTS))
+    return tuple((mask >> part * PART_BITS) % _PART_VALUES for part in range(_MASK_PARTS))
 
 
 def place_tokens(place: Place) -> tuple[int, ...]:

@@ -98,7 +98,8 @@ def in_pytorch(played):
     context = network.core(torch.cat(tokens)[None], outlook.agreement)
     intent = Intent(*rows_of(intents).split(INTENT_WIDTHS, 1))
     scene = network.scene(outlook, rows_of(forms), rows_of(harmonies), intent)
-    verdicts = network.critic(network.critic.evidence(context, scene.facts, scene.clues))
+    evidence = network.critic.evidence(torch.cat(tokens), context, scene.facts, scene.clues)
+    verdicts = network.critic(evidence)
     return verdicts[:, 0].numpy(), network.pitch(context, scene)[0].numpy()
 
 

@@ -42,7 +42,14 @@ def phrase_graphs(network: PhraseModel) -> dict[str, StepGraph]:
         "slots": empty.slots,
         "state": _rows(core.state_widths),
     }
-    core_outputs = ("advanced events", "advanced slots", "advanced state", "cues", "indices")
+    core_outputs = (
+        "advanced events",
+        "advanced slots",
+        "advanced state",
+        "cues",
+        "indices",
+        "tokens",
+    )
     head_inputs = {
         "cues": _rows(head.cue_widths),
         "indices": _rows(head.index_widths).long(),
@@ -50,7 +57,11 @@ def phrase_graphs(network: PhraseModel) -> dict[str, StepGraph]:
         "harmony": _rows(situation.HARMONY_WIDTHS),
         "intent": _rows(INTENT_WIDTHS),
     }
-    critic_inputs = {"cues": _rows(head.cue_widths), "facts": _rows([FACTS])}
+    critic_inputs = {
+        "tokens": _rows([len(memory.TOKENS)]).long(),
+        "cues": _rows(head.cue_widths),
+        "facts": _rows([FACTS]),
+    }
     return {
         "core": StepGraph(core, core_inputs, core_outputs),
         "head": StepGraph(head, head_inputs, ("choice", "facts", "pitch", "duration")),
@@ -99,7 +110,7 @@ class _Core(_PhraseStep):
         cues, indices = network.cues(after.outlook, form)
         state = torch.cat((*lstm_state, *(getattr(after.outlook, name) for name in _CARRIED)), 1)
         for_the_head = torch.cat((context, *cues), 1), torch.cat(indices, 1)
-        return after.events, after.slots, state, *for_the_head
+        return after.events, after.slots, state, *for_the_head, tokens
 
 
 class _Head(_PhraseStep):
@@ -129,9 +140,9 @@ class _Head(_PhraseStep):
 
 
 class _Critic(_PhraseStep):
-    def forward(self, cues: Tensor, facts: Tensor) -> Tensor:
+    def forward(self, tokens: Tensor, cues: Tensor, facts: Tensor) -> Tensor:
         critic = self.network.critic
         context, *parts = cues.split(self.cue_widths, 1)
         clues = Cues(*parts).clues.unflatten(1, (-1, situation.MOMENTS))
-        verdict: Tensor = critic(critic.evidence(context, facts, clues))
+        verdict: Tensor = critic(critic.evidence(tokens, context, facts, clues))
         return verdict

@@ -120,6 +120,16 @@ def _kinds(values: Tensor, least_of_each: tuple[int, ...]) -> Tensor:
     return functional.one_hot(kinds).float()
 
 
+def interval_kinds() -> Tensor:
+    """For each interval class, a row that marks its kind."""
+    sizes = (torch.arange(INTERVALS) - WIDEST_INTERVAL).abs()  # a rest's is the greatest
+    return _kinds(sizes, _INTERVAL_KINDS)
+
+
+def duration_kinds() -> Tensor:
+    return _kinds(torch.arange(LONGEST) + 1, _DURATION_KINDS)
+
+
 def _pitch_after(last: int, interval: int) -> int:
     """The pitch token that an interval class leads to. The class after the last is an absent one."""
     if interval >= REST_INTERVAL:
@@ -167,11 +177,10 @@ class Encoder(nn.Module):
     def __init__(self, tables: Tables) -> None:
         super().__init__()
         self.tables = tables
-        sizes = (torch.arange(INTERVALS) - WIDEST_INTERVAL).abs()  # a rest's is the greatest
         buffers = {
             "pitch_classes": functional.one_hot(tables.degrees[0])[:, :12].float(),
-            "interval_kinds": _kinds(sizes, _INTERVAL_KINDS),
-            "duration_kinds": _kinds(torch.arange(LONGEST) + 1, _DURATION_KINDS),
+            "interval_kinds": interval_kinds(),
+            "duration_kinds": duration_kinds(),
             "ticks": torch.arange(LONGEST),
             "lags": torch.tensor(HALF_BAR_LAGS) / 2,
             "rates": torch.tensor(_RATES)[:, None, None],

@@ -19,7 +19,8 @@ from sideman.models.devices import has_bf16
 from sideman.models.loop import tensors_of
 from sideman.models.optimiser import Optimiser
 from sideman.models.phrase import data as phrase_data
-from sideman.models.phrase.network import PhraseModel
+from sideman.models.phrase.critic import Critic
+from sideman.models.phrase.network import FACTS, PhraseModel
 from sideman.models.phrase.practice_room import Played, PracticeRoom, losses_of
 from sideman.models.recipe import Practice
 from sideman.models.recurrent_data import EventTrainingData
@@ -104,16 +105,18 @@ class _Session:
 
     @torch.no_grad()
     def _peoples_evidence(self) -> Tensor:
-        """Not of the moments that end an interlude, since the model has none."""
+        """Not of the moments that end an interlude, since the model makes no rest so long."""
         starts = self._random.integers(event_count(self._stream), size=_PEOPLES_WINDOWS)
         windows = cut(self._stream, starts, _WINDOW)
         phrase_data.hide_chart(windows, self._random)
         windows["scale"][:] = 0
-        context, scene = self.network.eval().read(tensors_of(windows))
+        batch = tensors_of(windows)
+        context, scene = self.network.eval().read(batch)
         gaps = windows["follows_a_gap"]
         counts = ~(gaps | np.roll(gaps, 1, axis=1)) & (windows["has_intent"][..., 0] > 0)
         counts[:, :_SETTLING] = False
-        evidence = self.network.critic.evidence(context, scene.facts, scene.clues)
+        tokens = batch["tokens"].flatten(0, 1)
+        evidence = self.network.critic.evidence(tokens, context, scene.facts, scene.clues)
         return evidence[torch.from_numpy(counts.ravel())]
 
     def _players_loss(self, played: Played, advantages: Tensor) -> Tensor:
@@ -135,6 +138,7 @@ def practise(
 ) -> None:
     """Change the network's weights and its critic, on the CPU. `progress` is told the events so far."""
     torch.manual_seed(seed)
+    network.critic = Critic(network.lstm.hidden_size, FACTS)  # any other judged other weights
     session = _Session(network, data, settings, seed)
     steps = max(settings.events // (_LANES * _EVENTS), 1)
     learning = range(round(steps * _CRITIC_FIRST), round(steps * (1 - _CRITIC_LAST)))

@@ -1,5 +1,6 @@
 """The phrase model playing over its training tunes' chords, many tunes side by side."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
 from functools import cache
 from random import Random
@@ -16,7 +17,7 @@ from sideman.models.phrase import memory
 from sideman.models.phrase.data import NO_CHART
 from sideman.models.phrase.memory import AGREEMENTS, REST_TOKEN
 from sideman.models.phrase.network import Intent, PhraseModel, Scene
-from sideman.music.events import PITCH_TOKENS, harmony_in, place_in
+from sideman.music.events import LONGEST, PITCH_TOKENS, harmony_in, place_in
 from sideman.music.pitch import LOWEST
 from sideman.music.sheet import LeadSheet
 
@@ -62,6 +63,7 @@ class PracticeRoom:
             sheet.excerpt(sheet.bar_at(sheet.notes[0].onset), _MOST_BARS) for sheet in sheets
         ]
         self._situation = cache(self._situation_at)
+        self._entry = cache(self._after_any_interlude)
         self._form = cache(situation.form_row)
         self._tunes, self._ticks, self._ends, self._passages = np.zeros((4, lanes), int)
         self._has_no_chart = np.zeros(lanes, bool)
@@ -114,6 +116,15 @@ class PracticeRoom:
             max(place.bar, 0) // PASSAGE_BARS,
         )
 
+    def _after_any_interlude(self, tune: int, tick: int) -> int:
+        """It sits out the bars that the person did, or that alone would tell them apart."""
+        sheet = self._sheets[tune]
+        index = bisect_left(sheet.notes, (tick,))
+        silence = (sheet.notes[index].onset if index < len(sheet.notes) else sheet.length) - tick
+        if silence <= LONGEST:
+            return tick
+        return tick + silence - silence % sheet.meters[sheet.bar_at(tick)].ticks
+
     def _inputs(self) -> tuple[Tensor, ...]:
         """The rows for the place, the harmony, the form and the intent."""
         found = map(self._situation, self._tunes.tolist(), self._ticks.tolist())
@@ -149,8 +160,9 @@ class PracticeRoom:
         duration = _draw(network.duration(hidden, scene, pitch))
         self._events = torch.cat((pitch, duration), 1)
         is_in_the_tune = torch.tensor(self._ticks < self._ends)
-        self._ticks += duration[:, 0].numpy() + 1
-        evidence = network.critic.evidence(context, scene.facts, scene.clues)
+        ends = self._ticks + duration[:, 0].numpy() + 1
+        self._ticks = np.array(list(map(self._entry, self._tunes.tolist(), ends.tolist())))
+        evidence = network.critic.evidence(tokens, context, scene.facts, scene.clues)
         return tokens, bias, self._events, evidence, is_in_the_tune, *scene
 
 
