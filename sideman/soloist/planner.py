@@ -18,8 +18,9 @@ _CHORUS_WITH_NO_FORM = 2 * PASSAGE_BARS
 # In standard deviations of people's pace: how much one take differs from another, and one passage
 # from the next.
 _TAKES_DIFFER, _PASSAGES_DIFFER = 0.75, 0.45
-_PACE_PER_INTENSITY, _PACE_PER_DENSITY = 0.8, 0.8  # in the logarithm
+_PACE_PER_INTENSITY, _PACE_PER_DENSITY = 1.2, 0.8  # in the logarithm
 _HEIGHT_PER_INTENSITY = 10  # semitones
+_MARKED_INTENSITY = 0.15  # from the middle; beyond it, chance may add to a build but not undo it
 
 # When a tune comes back, some of its bars are made up afresh, but never the first of a line.
 _LINE_BARS = 4
@@ -47,13 +48,16 @@ class Passage:
 
     def character(self, controls: Controls) -> Floats:
         lift = _pace_lift(controls)
-        character, lift_then = self._drawn = self._drawn or (self._draw(lift), lift)
+        character, lift_then = self._drawn = self._drawn or (self._draw(controls), lift)
         return character + (lift - lift_then) * self._bank.busier
 
-    def _draw(self, lift: float) -> Floats:
+    def _draw(self, controls: Controls) -> Floats:
         random = Random(f"{self._seed} {self._bar_line}")
-        busyness = Random(self._seed).gauss(0, _TAKES_DIFFER) + random.gauss(0, _PASSAGES_DIFFER)
-        return self._bank.draw(self._place, busyness, lift, random)
+        by_chance, intensity = random.gauss(0, _PASSAGES_DIFFER), _intensity(controls)
+        if abs(intensity) > _MARKED_INTENSITY and by_chance * intensity < 0:
+            by_chance = 0
+        busyness = Random(self._seed).gauss(0, _TAKES_DIFFER) + by_chance
+        return self._bank.draw(self._place, busyness, _pace_lift(controls), random)
 
 
 @lru_cache(maxsize=256)

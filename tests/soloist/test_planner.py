@@ -181,11 +181,17 @@ def test_intensity_raises_the_pace_and_the_register_together():
     assert usual[1] == (CONTROLS.low + CONTROLS.high) / 2
 
 
+def test_chance_never_undoes_a_build():
+    for seed in range(40):
+        first, _, last = plans_over(choruses(12, 3), seed=seed)[::12]
+        assert pace(first, intensity=0.3) < pace(last, intensity=0.7)
+
+
 def test_a_control_that_moves_in_mid_passage_makes_the_same_character_busier():
     (plan,) = plans_over(places([0]))
     before = pace(plan)
     assert pace(plan, density=0.2) < before < pace(plan, density=0.8)
-    assert pace(plan, density=0.8) - before == pytest.approx(pace(plan, intensity=0.8) - before)
+    assert pace(plan, intensity=0.2) < before < pace(plan, intensity=0.8)
 
 
 @pytest.mark.parametrize("intensity", [0, 1])
