@@ -30,7 +30,7 @@ class TrainingJob(NamedTuple):
     recipe: Recipe
     datasets: list[Dataset]
     start: Checkpoint | None
-    parent: Bundle | None = None  # whose graphs a personal style takes over
+    parent: Bundle | None = None  # whose graphs it takes over, if it has inherited the network
 
 
 class Trained(NamedTuple):
@@ -84,7 +84,10 @@ def prepare_job(
         parent = _bundle_of(str(start))
         values |= _fine_tuning_fields(loaded, checkpoint.run.recipe, datasets)
     elif checkpoint and "network" not in loaded.model_fields_set:
+        parent = _bundle_of(str(start))
         values["network"] = checkpoint.run.recipe.network.model_dump()
+    elif checkpoint:
+        _check_same_family(loaded, checkpoint.run.recipe, str(start))
     if pretrained:
         values["network"]["pretrained"] = str(pretrained)
     if seed is not None:
@@ -107,6 +110,15 @@ def run_job(
     if training.is_main_process():
         export(best, folder, force=force, like=job.parent)
     return Trained(folder, best.run.curve[0], best.run.kept, best.run.signature)
+
+
+def _check_same_family(recipe: Recipe, earlier: Recipe, start: str) -> None:
+    wanted, found = recipe.network.family, earlier.network.family
+    if wanted != found:
+        raise SidemanError(
+            f"{start} is of the {found} family, and the recipe asks for {wanted}: "
+            f"take [network] out of the recipe, or start from a {wanted} model"
+        )
 
 
 def _bundle_of(start: str) -> Bundle | None:

@@ -14,7 +14,7 @@ from sideman.corpus.own_feel import SWING_CONTROLS, OwnFeel, fit_own_feel
 from sideman.corpus.own_signature import signature_of
 from sideman.errors import SidemanError
 from sideman.models.allocator import keep_freed_memory
-from sideman.models.checkpoint import BEST, Checkpoint, Run
+from sideman.models.checkpoint import BEST, Checkpoint, Run, run_stored_in
 from sideman.models.families import build, family_of
 from sideman.models.loop import Progress, Trainer, mean_losses, report_nothing
 from sideman.models.own_habits import habits_of_own_tunes
@@ -69,7 +69,12 @@ def train(
         inputs=_inputs_digest(data, start),
     )
     best = Trainer(network, data, run, folder).train(progress, force)
-    return _practised(best, data, folder, progress) if recipe.practice else best
+    if recipe.practice:
+        return _practised(best, data, folder, progress)
+    stored = run_stored_in(folder / BEST) if is_main_process() else None
+    if stored and stored.recipe.practice:  # which has since been taken out of the recipe
+        best.save(folder / BEST)
+    return best
 
 
 def _practised(

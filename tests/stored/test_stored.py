@@ -1,34 +1,30 @@
 """What a released Sideman wrote must keep opening."""
 
 import json
-import zipfile
-from pathlib import Path
 
 import pytest
+from stored_bundles import FORMAT_1, STORED, unpacked
 
 import sideman
 from sideman.export.bundling import export
 from sideman.formats.midi.reader import read_midi
-from sideman.models.checkpoint import load_checkpoint
+from sideman.models.checkpoint import BEST, load_checkpoint
 from sideman.realtime.engine.midi_map import Binding
 from sideman.realtime.settings import load_settings
-from sideman.soloist.families import load_soloist
+from sideman.soloist.families import load_bundle, load_soloist
 
-FORMAT_1 = Path(__file__).with_name("format1")
-SCORES = json.loads((FORMAT_1 / "scores.json").read_text())
-
-
-def unpacked(family, folder):
-    with zipfile.ZipFile(FORMAT_1 / f"{family}.zip") as archive:
-        archive.extractall(folder / family)
-    return folder / family
+SCORES = {
+    family: scores
+    for path in STORED.glob("format*/scores.json")
+    for family, scores in json.loads(path.read_text()).items()
+}
 
 
 def first_scores(bundle):
     return list(load_soloist(bundle).rehearse().ravel()[:24])
 
 
-@pytest.mark.parametrize("family", ["live", "twin", "gpt2"])
+@pytest.mark.parametrize("family", ["phrase", "live", "twin", "gpt2"])
 def test_a_bundle_gives_the_scores_that_it_gave_and_plays(family, tmp_path):
     bundle = unpacked(family, tmp_path)
     assert first_scores(bundle) == pytest.approx(SCORES[family], abs=1e-3)
@@ -42,6 +38,26 @@ def test_a_checkpoint_exports_to_the_bundle_that_it_made(family, tmp_path):
     checkpoint = load_checkpoint(unpacked(family, tmp_path))
     export(checkpoint, tmp_path / "again")
     assert first_scores(tmp_path / "again") == pytest.approx(SCORES[family], abs=1e-3)
+
+
+def test_a_phrase_checkpoint_has_the_weights_of_its_bundle(tmp_path):
+    """It takes over the bundle's graphs, since tracing them again takes long."""
+    bundle = unpacked("phrase", tmp_path)
+    export(load_checkpoint(bundle), tmp_path / "again", like=load_bundle(bundle))
+    assert first_scores(tmp_path / "again") == pytest.approx(SCORES["phrase"], abs=1e-3)
+
+
+@pytest.mark.parametrize("family", ["phrase", "live"])
+def test_a_bundle_can_be_trained_from_without_its_checkpoint(family, tmp_path):
+    bundle = unpacked(family, tmp_path)
+    kept = load_checkpoint(bundle).run.kept
+    (bundle / BEST).unlink()
+    trained = sideman.train(
+        tmp_path / "mine", data=[FORMAT_1 / "tunes.abc"], start=bundle, events=4096
+    )
+    assert trained.before.validation == pytest.approx(kept, abs=1e-3)
+    assert sum(trained.after.values()) < sum(kept.values())
+    assert load_soloist(trained.folder).manifest.family == family
 
 
 def test_a_finished_run_is_known_for_the_same_run(tmp_path):
