@@ -35,6 +35,7 @@ NO_REST = -1e3
 _RARE_REST = -3  # for a rest, in a style that has next to none
 _REST_PER_DENSITY = 4
 _LENGTH_PER_DENSITY = 3  # for each doubling of a note's length
+_QUICKEST_FOR_DENSITY = 0.1  # seconds; density gains nothing from a shorter note
 _TOO_QUICK = 12  # against each halving of a note's length below the style's shortest
 _DENSITY_PER_INTENSITY = 0.45
 _HEIGHT_PER_INTENSITY = 4  # for each octave up
@@ -129,7 +130,8 @@ def _row_with_no_chord(
     pitches[REST_INDEX] = _REST_PER_DENSITY * sparseness
     if sampling.rest == 0:
         pitches[REST_INDEX] += _RARE_REST
-    durations = _LENGTH_PER_DENSITY * sparseness * LOG_LENGTHS
+    quickest = math.log2(_QUICKEST_FOR_DENSITY / (EIGHTH * tick_seconds(tempo)))
+    durations = _LENGTH_PER_DENSITY * sparseness * LOG_LENGTHS.clip(min=quickest)
     if sampling.shortest:
         seconds = _DURATIONS * tick_seconds(tempo)
         halvings = np.log2(sampling.shortest / seconds).clip(min=0)
