@@ -8,6 +8,8 @@ from helpers import made_up_tunes
 from hypothesis import settings
 
 from sideman.evaluate.bench.rig import private_jack
+from sideman.soloist.phrasing import PhraseSoloist
+from sideman.soloist.soloist import Soloist
 
 # Two workers share the cores, and each has a JACK server of its own.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
@@ -45,6 +47,15 @@ def skip_without_links(monkeypatch):
             pytest.skip("cannot make a symbolic link")
 
     monkeypatch.setattr(Path, "symlink_to", make_link_or_skip)
+
+
+@pytest.fixture
+def one_try(monkeypatch):
+    """Every style plays as with `rollouts = 1`, which is several times quicker.
+
+    It is for long tests that are not about the choice among tries.
+    """
+    monkeypatch.setattr(PhraseSoloist, "look_ahead", Soloist.look_ahead)
 
 
 @pytest.fixture

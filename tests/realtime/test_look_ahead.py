@@ -98,6 +98,7 @@ def test_a_late_look_ahead_is_counted_and_changes_no_note_or_time():
     assert engine.view.missed_look_aheads >= 6
 
 
+@pytest.mark.usefixtures("one_try")
 def test_a_look_ahead_that_fails_is_mentioned_and_costs_no_note():
     model = noting()
     model.look_ahead = lambda *_: 1 / 0

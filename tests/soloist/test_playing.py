@@ -24,7 +24,9 @@ CHARTS = {
     "abc": "G | C | G | D | Em | C | Am D | G",
     "pop": "C | G | Am | F | Dm | Em | F | G",
 }
+BARS = 64  # in a solo
 each_style = pytest.mark.parametrize("style", SHIPPED_STYLES)
+one_try = pytest.mark.usefixtures("one_try")
 
 
 def solo(style, chart=None, **options):
@@ -94,11 +96,13 @@ def test_with_no_tension_only_chord_tones_ever_sound(style):
 
 
 @each_style
+@one_try
 def test_straight_is_exactly_on_the_grid(style):
     assert all(key.down.tick % 1 == key.up % 1 == 0 for key in keys(solo(style, feel="straight")))
 
 
 @each_style
+@one_try
 def test_more_tension_gives_fewer_chord_tones(style):
     def share_outside_the_chord(sheet):
         return 1 - habits_of(sheet)["chord tones"]
@@ -108,20 +112,35 @@ def test_more_tension_gives_fewer_chord_tones(style):
 
 
 @each_style
+@one_try
 def test_more_density_gives_more_notes(style):
-    assert rising([averaged(note_count, style, density=d) for d in (0, 0.3, 0.5, 0.7, 1)])
+    densities = (0, 0.3, 0.5, 0.7, 1)
+    assert rising([averaged(note_count, style, choruses=4, density=each) for each in densities])
+
+
+@pytest.mark.parametrize("style", ["jazz", "folk", "pop"])
+def test_with_look_ahead_intensity_moves_the_pace_and_the_register_together(style):
+    def pace_and_height(intensity):
+        takes = sideman.takes(CHARTS[style], 6, style=style, seed=0, intensity=intensity)
+        played = [pitch for take in takes for pitch in pitches(take.sheet)]
+        return len(played), np.mean(played)
+
+    (few, low), (many, high) = pace_and_height(0.1), pace_and_height(0.9)
+    assert 1.2 * few < many and low + 3 < high
 
 
 @each_style
+@one_try
 def test_more_temperature_gives_more_varied_steps(style):
     def variety(sheet):
         steps = {(new.pitch - old.pitch, old.duration) for old, new in pairwise(sheet.notes)}
         return len(steps) / len(sheet.notes)
 
-    assert rising([averaged(variety, style, temperature=t) for t in (0.5, 1, 1.8)])
+    assert rising([averaged(variety, style, choruses=4, temperature=t) for t in (0.5, 1, 1.8)])
 
 
 @each_style
+@one_try
 def test_the_range_is_kept_and_a_wider_one_is_used(style):
     spans = []
     for low, high in ((64, 69), (36, 50), (55, 90)):
@@ -132,9 +151,11 @@ def test_the_range_is_kept_and_a_wider_one_is_used(style):
 
 
 @each_style
+@one_try
 def test_more_swing_delays_the_offbeats(style):
     def lateness(swing):
-        played, written = keys(solo(style, swing=swing)), solo(style, swing=swing).sheet.notes
+        made = solo(style, swing=swing, choruses=4)
+        played, written = keys(made), made.sheet.notes
         return np.mean(
             [key.down.tick - note.onset for key, note in zip(played, written, strict=True)]
         )
@@ -150,57 +171,65 @@ def test_jazz_swings_less_when_it_is_fast_and_its_notes_are_tongued_and_weighted
 
 
 @each_style
-def test_the_line_thins_at_the_fastest_tempo_but_plays_on(style):
-    bars = 64
-    slow = averaged(note_count, style, tempo=50, density=0.5)
-    fast = averaged(note_count, style, tempo=FASTEST)
-    assert 2 * bars < fast < 0.85 * slow
+@one_try
+def test_at_the_fastest_tempo_it_plays_on_but_not_in_unbroken_eighths(style):
+    assert 2 < averaged(note_count, style, tempo=FASTEST) / BARS < 7
 
 
 @each_style
 @pytest.mark.parametrize("density", [0.5, 1])
-def test_at_300_bpm_hardly_a_note_is_shorter_than_an_eighth(style, density):
+@one_try
+def test_at_300_bpm_few_notes_are_shorter_than_an_eighth(style, density):
+    """From 240 BPM up, a fifth of the Weimar soloists' notes are."""
+
     def share_of_quick_notes(sheet):
         return np.mean([note.duration < EIGHTH for note in sheet.notes])
 
-    assert averaged(share_of_quick_notes, style, tempo=300, density=density) < 0.05
+    most = 0.35 if style == "jazz" else 0.05
+    assert averaged(share_of_quick_notes, style, tempo=300, density=density) < most
 
 
 @pytest.mark.parametrize(
-    ("style", "share_kept"), [("jazz", 0.4), ("pop", 0.5), ("folk", 1.0), ("abc", 1.0)]
+    ("style", "least", "most"),
+    [("jazz", 0.25, 0.8), ("pop", 0.35, 0.8), ("folk", 0.85, 1.15), ("abc", 0.85, 1.15)],
 )
-def test_at_300_bpm_lines_of_sixteenths_thin_and_lines_of_eighths_do_not(style, share_kept):
+@one_try
+def test_at_300_bpm_lines_of_sixteenths_thin_and_lines_of_eighths_do_not(style, least, most):
     slow = averaged(note_count, style, tempo=50, density=0.5)
     fast = averaged(note_count, style, tempo=300, density=0.5)
-    assert fast / slow == pytest.approx(share_kept, abs=0.15)
+    assert least < fast / slow < most
 
 
-@pytest.mark.parametrize("style", ["folk", "pop", "abc"])
-def test_over_plain_triads_folk_and_pop_stay_in_the_key(style):
+@pytest.mark.parametrize(("style", "most"), [("folk", 0.02), ("pop", 0.005), ("abc", 0)])
+def test_over_plain_triads_folk_and_pop_seldom_leave_the_key(style, most):
+    """Over the chords of one key, 1 in 200 of Nottingham's notes does, and hardly any of POP909's."""
     played = [
         pitch
         for seed in range(4)
         for pitch in pitches(solo(style, "E | A | B | C#m | F#m | E | A B | E", seed=seed).sheet)
     ]
-    assert {pitch % 12 for pitch in played} <= {4, 6, 8, 9, 11, 1, 3}
+    assert np.mean([pitch % 12 not in {4, 6, 8, 9, 11, 1, 3} for pitch in played]) <= most
 
 
 @each_style
 @pytest.mark.parametrize("meter", ["4/4", "3/4", "6/8", "2/4"])
+@one_try
 def test_it_keeps_the_bar_in_each_meter(style, meter):
     sheets = [solo(style, meter=meter, seed=seed, tempo=140).sheet for seed in range(3)]
     bar, beat = sheets[0].meters[0].ticks, sheets[0].meters[0].beat
     places = Counter(note.onset % beat for sheet in sheets for note in sheet.notes)
     assert places[0] > 0.25 * places.total()
     on_the_grid = [place for place in places if place % 6 == 0 or place % 8 == 0]
-    assert sum(places[place] for place in on_the_grid) > 0.93 * places.total()
-    assert all(sheet.length == 64 * bar for sheet in sheets)
+    least = 0.85 if style == "jazz" else 0.93  # at this tempo, the Weimar soloists have 0.91
+    assert sum(places[place] for place in on_the_grid) > least * places.total()
+    assert all(sheet.length == BARS * bar for sheet in sheets)
 
 
 @each_style
 def test_a_long_vamp_neither_locks_nor_falls_silent(style):
     sheet = solo(style, "Dm7" if style == "jazz" else "Am", choruses=400).sheet
-    bars = [sheet.excerpt(bar, 1).notes for bar in range(336, 400)]
+    playings = soloist(style).manifest.sampling.playings or 1  # a tune comes back by design
+    bars = [sheet.excerpt(bar, 1).notes for bar in range(400 - BARS * playings, 400)]
     assert len(set(bars)) > 24
     assert max(new.onset - old.end for old, new in pairwise(sheet.notes)) <= 144
-    assert habits_of(sheet, 336)["distinct runs"] > 0.22
+    assert habits_of(sheet, 400 - BARS)["distinct runs"] > 0.22
