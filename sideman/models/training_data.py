@@ -1,6 +1,7 @@
 """What the training loop asks of its data, and the tunes that such data is made from."""
 
 from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -44,9 +45,14 @@ def tune_sets(
             raise SidemanError(f"{data.name} has too few tunes with both melody and chords")
         validation = prepare(data.sheets("validation", recipe.meter))
         style = data.corpus.style if data.corpus else recipe.style
-        weight = recipe.data.get(data.name, 1.0)
-        sets.append(TuneSet(style, weight, training, validation))
+        sets.append(TuneSet(style, _weight_of(data, recipe), training, validation))
     return sets
+
+
+def _weight_of(data: Dataset, recipe: Recipe) -> float:
+    """A recipe may name a data set by its path."""
+    by_path = {Path(name).resolve(): weight for name, weight in recipe.data.items()}
+    return by_path.get(data.source.path.resolve()) or recipe.data.get(data.name, 1.0)
 
 
 def require_held_out(sets: Sequence[TuneSet]) -> None:
