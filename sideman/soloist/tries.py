@@ -6,10 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sideman.encoding.features import Floats
+from sideman.soloist.randomness import draw_inputs, next_rng_state
 
 Integers = NDArray[np.int64]
 
-_TRUST = 1.0  # the power to which the critic's odds are raised
+# The power to which the critic's odds are raised. It is below 1 because a verdict also covers the
+# bars before a stretch, and so each bar is judged several times.
+_TRUST = 0.5
 
 
 class Tries(NamedTuple):
@@ -22,11 +25,12 @@ class Tries(NamedTuple):
     length: int
 
     def chosen(self) -> int:
-        """The random state of a try, drawn in proportion to the odds that a person played it.
+        """The random state of a try, drawn by the odds that a person played it.
 
         Always to take the best would overshoot, into a line that is tamer than any person's.
         """
-        follows_one_inside = self.ticks[:-1] < self.length
-        scores = (self.verdicts[1:] * follows_one_inside).sum(0) / follows_one_inside.sum(0)
-        chance = np.random.default_rng(self.rng_states[0]).gumbel(size=len(scores))
-        return int(self.rng_states[(_TRUST * scores + chance).argmax()])
+        events_inside = (self.ticks[:-1] < self.length).sum(0)
+        at_the_end = self.verdicts[events_inside, np.arange(len(self.rng_states))]
+        # The largest of these sums is a draw by those odds.
+        uniform, _ = draw_inputs(next_rng_state(~self.rng_states))  # unrelated to the notes' draws
+        return int(self.rng_states[(_TRUST * at_the_end - np.log(-np.log(uniform))).argmax()])
