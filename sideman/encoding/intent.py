@@ -2,6 +2,7 @@
 
 import math
 from random import Random
+from statistics import NormalDist
 
 import numpy as np
 
@@ -58,12 +59,12 @@ class CharacterBank:
     def draw(self, place: Place, busyness: float, lift: float, random: Random) -> Floats:
         """One that suits the place, and has about the pace that is wanted.
 
-        That is `busyness` standard deviations above the usual pace there, and then `lift` more.
+        `busyness` is its rank among people's paces there, as a normal deviate. `lift` adds to that pace.
         """
         suitable = self._suitable(place)
         paces = self._paces[suitable]
-        usual = float(np.clip(paces.mean() + busyness * paces.std(), paces.min(), paces.max()))
-        wanted = usual + lift
+        rank = NormalDist().cdf(busyness)
+        wanted = float(np.sort(paces)[round(rank * (len(paces) - 1))]) + lift
         nearest = suitable[np.argsort(np.abs(paces - wanted), kind="stable")[:_AT_ONE_PACE]]
         index = random.choice(nearest.tolist())
         beyond_the_bank = wanted - np.clip(wanted, paces.min(), paces.max())
