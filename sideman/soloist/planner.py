@@ -17,7 +17,7 @@ _SHORTEST_CHORUS = 12  # bars; a shorter form is a vamp, and several rounds of i
 _CHORUS_WITH_NO_FORM = 2 * PASSAGE_BARS
 # In standard deviations of people's pace: how much one take differs from another, and one passage
 # from the next.
-_TAKES_DIFFER, _PASSAGES_DIFFER = 0.75, 0.45
+_TAKES_DIFFER, _PASSAGES_DIFFER = 0.9, 0.45
 _PACE_PER_INTENSITY, _PACE_PER_DENSITY = 1.2, 0.8  # in the logarithm
 _HEIGHT_PER_INTENSITY = 10  # semitones
 _MARKED_INTENSITY = 0.15  # from the middle; beyond it, chance may add to a build but not undo it
