@@ -37,9 +37,11 @@ class Sampling(Record):
     chord_tones: float = Field(default=0, ge=-5, le=5)  # nats for a chord tone
     shortest: float = Field(default=0, ge=0, le=1)  # seconds; quicker notes are discouraged
     # For the phrase model: the choruses for which a tune is played before the next is made up, if
-    # the style has tunes, and how many tries it chooses among as it looks ahead.
+    # the style has tunes, how many tries it chooses among as it looks ahead, and how much its
+    # critic's opinion counts in that.
     playings: int | None = Field(default=None, ge=1, le=16)
     rollouts: int = Field(default=1, ge=1, le=64)
+    trust: float = Field(default=0, ge=0, le=1)
 
 
 class Manifest(Record):

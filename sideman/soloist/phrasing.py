@@ -15,7 +15,7 @@ from sideman.music.pitch import LOWEST
 from sideman.soloist.bundle import Bundle
 from sideman.soloist.controls import Controls
 from sideman.soloist.devices import Processor
-from sideman.soloist.planner import BarPlan, Planner, intent_of
+from sideman.soloist.planner import BarPlan, Planner, intent_of, push_of
 from sideman.soloist.recurrent import RecurrentSoloist, Rows
 from sideman.soloist.rollouts import (
     ADVANCED,
@@ -97,10 +97,10 @@ class PhraseSoloist(RecurrentSoloist):
         return state._replace(history=state.history._replace(bar_plan=BarPlan(state.rng_state)))
 
     def look_ahead(self, plan: Plan, stretch: Stretch, controls: Controls) -> Plan:
-        lanes = self._sampling.rollouts
-        if lanes <= 1:
+        lanes, trust, push = self._sampling.rollouts, self._sampling.trust, push_of(controls)
+        if lanes <= 1 or not (trust or push):
             return plan
-        rng_state = self.try_out(plan, stretch, controls, lanes).chosen()
+        rng_state = self.try_out(plan, stretch, controls, lanes).chosen(trust, push)
         return plan._replace(state=plan.state._replace(rng_state=rng_state))
 
     def try_out(self, plan: Plan, stretch: Stretch, controls: Controls, lanes: int) -> Tries:

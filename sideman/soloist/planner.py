@@ -21,6 +21,7 @@ _TAKES_DIFFER, _PASSAGES_DIFFER = 0.9, 0.45
 _PACE_PER_INTENSITY, _PACE_PER_DENSITY = 1.2, 0.8  # in the logarithm
 _HEIGHT_PER_INTENSITY = 10  # semitones
 _MARKED_INTENSITY = 0.15  # from the middle; beyond it, chance may add to a build but not undo it
+_PUSH_PER_INTENSITY = 4  # beyond that
 
 # When a tune comes back, some of its bars are made up afresh, but never the first of a line.
 _LINE_BARS = 4
@@ -34,6 +35,13 @@ def _intensity(controls: Controls) -> float:
 def _pace_lift(controls: Controls) -> float:
     from_density = _PACE_PER_DENSITY * (controls.density - NEUTRAL)
     return _PACE_PER_INTENSITY * _intensity(controls) + from_density
+
+
+def push_of(controls: Controls) -> float:
+    """How far a look-ahead should favour its busier tries. Near the middle it leaves them be."""
+    intensity = _intensity(controls)
+    beyond = max(abs(intensity) - _MARKED_INTENSITY, 0)
+    return math.copysign(_PUSH_PER_INTENSITY * beyond, intensity)
 
 
 class Passage:

@@ -7,12 +7,12 @@ from numpy.typing import NDArray
 
 from sideman.encoding.features import Floats
 from sideman.soloist.randomness import draw_inputs, next_rng_state
+from sideman.soloist.steering import REST_INDEX
 
 Integers = NDArray[np.int64]
 
-# The power to which the critic's odds are raised. It is below 1 because a verdict also covers the
-# bars before a stretch, and so each bar is judged several times.
-_TRUST = 0.5
+_VERDICT_LIMITS = (-4, 2)  # so that one odd moment does not decide it
+_FEW_NOTES = 1  # added to the spread of the tries' counts, so that a small difference stays small
 
 
 class Tries(NamedTuple):
@@ -24,13 +24,18 @@ class Tries(NamedTuple):
     verdicts: Floats  # the critic's log odds of a person, before each event
     length: int
 
-    def chosen(self) -> int:
-        """The random state of a try, drawn by the odds that a person played it.
+    def chosen(self, trust: float, push: float) -> int:
+        """The random state of a try, which is drawn by its odds.
 
+        Its log odds gain `trust` for each unit by which the critic likes one of its events more than
+        usual, and `push` for each standard deviation by which it is busier than the others.
         Always to take the best would overshoot, into a line that is tamer than any person's.
         """
-        events_inside = (self.ticks[:-1] < self.length).sum(0)
-        at_the_end = self.verdicts[events_inside, np.arange(len(self.rng_states))]
-        # The largest of these sums is a draw by those odds.
+        is_inside = self.ticks[:-1] < self.length
+        verdicts = self.verdicts[1:].clip(*_VERDICT_LIMITS)
+        liking = ((verdicts - verdicts[is_inside].mean()) * is_inside).sum(0)
+        notes = (is_inside & (self.events[:-1, :, 0] != REST_INDEX)).sum(0)
+        log_odds = trust * liking + push * notes / (notes.std() + _FEW_NOTES)
         uniform, _ = draw_inputs(next_rng_state(~self.rng_states))  # unrelated to the notes' draws
-        return int(self.rng_states[(_TRUST * at_the_end - np.log(-np.log(uniform))).argmax()])
+        gumbel_noise = -np.log(-np.log(uniform))
+        return int(self.rng_states[(log_odds + gumbel_noise).argmax()])

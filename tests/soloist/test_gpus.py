@@ -80,7 +80,7 @@ def on_gpu(request, soloists):
     soloist = soloists[request.param]
     if soloist.family.plans_phrases:  # a software driver takes seconds over each batch
         for each in (soloist, soloist.cpu_fallback):
-            each.steer_by(each.manifest.sampling.model_copy(update={"rollouts": 2}))
+            each.steer_by(each.manifest.sampling.model_copy(update={"rollouts": 2, "trust": 0.1}))
     return soloist
 
 

@@ -31,7 +31,7 @@ LANES = 9
 @cache
 def tiny_soloist():
     soloist = load_soloist(tiny_bundle(), "cpu")
-    soloist.steer_by(soloist.manifest.sampling.model_copy(update={"rollouts": LANES}))
+    soloist.steer_by(soloist.manifest.sampling.model_copy(update={"rollouts": LANES, "trust": 0.1}))
     return soloist
 
 

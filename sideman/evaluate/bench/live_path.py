@@ -24,6 +24,7 @@ from sideman.soloist.soloist import Soloist
 _TEMPO = 200  # a chord on each beat, after at least 70 ms with no work for the model
 _LEAD_IN = 0.05  # seconds
 # Seconds between messages: as ALSA or WinMM hands over a clip's chord, and down a MIDI cable.
+_LOOKING_AHEAD = 0.8  # an intensity at which every style that can look ahead does
 _GAPS = {"driver": 0.0001, "cable": 0.00096}
 
 
@@ -94,8 +95,8 @@ class _Performance(NamedTuple):
     view: EngineView
 
 
-def _perform(soloist: Soloist, script: Script) -> _Performance:
-    controls = ControlState({soloist.name: soloist}, {"swing": 0, "tension": 0})
+def _perform(soloist: Soloist, script: Script, **settings: float) -> _Performance:
+    controls = ControlState({soloist.name: soloist}, {"swing": 0, "tension": 0, **settings})
     worker = ModelWorker()
     engine = _WatchedEngine(controls, Setup(straight=True), worker.take)
     ports = _Stopwatch(script, engine)
@@ -137,7 +138,7 @@ def unexpected_chords(
     beats = _beats_in(seconds)
     changes = unpredictable(beats, QUARTER, seed=0, qualities=list(QUALITIES))
     script = note_by_note(daw(changes, beats * QUARTER, _TEMPO), gap)
-    answers, view = _perform(soloist, script)
+    answers, view = _perform(soloist, script, intensity=_LOOKING_AHEAD)
     timed = [each for each in answers if not each.is_early]
     waits = [min(each.chord.awaited_until, each.sent) - each.chord.came for each in timed]
     totals = [each.sent - each.chord.came for each in timed]
