@@ -41,7 +41,7 @@ def setting_of(place: Place) -> Floats:
         setting[1] = math.log(place.tempo)
     if place.grid:
         halves = 2 * place.bar + np.arange(2 * PASSAGE_BARS)
-        tones = half_bar_tones(place.grid).take(halves, mode="wrap")
+        tones = half_bar_tones(place.grid)[halves % (2 * len(place.grid.bars))]
         setting[2:] = [np.mean(tones[2 * lag :] == tones[: -2 * lag]) for lag in _CHORD_LAGS]
     return setting
 

@@ -97,7 +97,7 @@ def form_row(grid: ChordGrid | None, bar: int) -> Floats:
         return _NO_FORM
     tones = half_bar_tones(grid)
     ahead = 2 * bar + np.arange(_HALF_BARS_AHEAD)
-    coming = tones.take(ahead, mode="wrap")
+    coming = tones[ahead % len(tones)]
     earlier = tones[(ahead[:, None] - HALF_BAR_LAGS) % len(tones)]
     is_same = earlier == coming[:, None]
     shares = np.zeros((SPANS, MOMENTS))

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from sideman.encoding.intent import CHARACTER_WIDTH, CharacterBank, setting_of
+from sideman.encoding.situation import form_row
 from sideman.music.chord_grid import ChordGrid
 from sideman.music.events import Place
 from sideman.music.meter import COMMON_TIME, Meter
@@ -71,6 +72,14 @@ def test_busyness_keeps_to_peoples_paces_and_a_lift_may_go_beyond_them(busyness,
     paces = draws(bank_of((place(), 80)), place(), busyness, lift)[:, PACE]
     assert paces.mean() == pytest.approx(pace, abs=0.13)
     assert len(set(paces)) > 4
+
+
+def test_a_bar_that_is_far_off_is_the_same_as_its_bar_of_the_form():
+    """A soloist that is laying out plans for such a bar. To count round to it would take days."""
+    far_off = 2 + len(CHANGES.bars) * 10**15
+    assert form_row(CHANGES, far_off).tolist() == form_row(CHANGES, 2).tolist()
+    near, far = (setting_of(place(grid=CHANGES)._replace(bar=bar)) for bar in (2, far_off))
+    assert far.tolist() == near.tolist()
 
 
 def test_a_bank_of_one_always_gives_that_one():
