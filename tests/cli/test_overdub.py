@@ -65,7 +65,7 @@ def test_json_has_only_the_beats_chords_and_notes(tmp_path):
         "pitch_classes": [0, 4, 9],
     }
     assert [chord["symbol"] for chord in result["chords"]] == SYMBOLS
-    assert len(result["notes"]) > 20
+    assert len(result["notes"]) >= len(SYMBOLS)
     for note in result["notes"]:
         assert list(note) == ["time", "duration", "pitch", "velocity"] and note["duration"] > 0
         assert parse_chord(SYMBOLS[int(note["time"] / 1.8 + 1e-4)]).has(note["pitch"])

@@ -17,8 +17,8 @@ from sideman.evaluate.study.findings import aggregated, effects, t_tests
 from sideman.export.bundling import starting_point
 from sideman.formats.abc import read_tune, split_tunebook
 from sideman.models.families import build
-from sideman.models.live_data import ENCODING
 from sideman.models.loop import mean_losses
+from sideman.models.phrase.data import ENCODING
 from sideman.models.windows import batch_of_one, encode_sheets
 from sideman.music.events import steps_of
 from sideman.music.habits import habits_of

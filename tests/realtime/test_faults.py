@@ -99,6 +99,7 @@ def test_after_a_stall_every_part_and_the_clock_come_back_at_the_present(seconds
     assert all(between(answer, woken, woken + BAR, channel) for channel in (0, 1, 2, 9))
 
 
+@pytest.mark.usefixtures("one_try")
 def test_hours_of_playing_show_no_drift_and_flat_memory():
     hours, engine, blocks = int(os.environ.get("SIDEMAN_HOURS", "2")), engine_for("jazz"), []
     for part in range(4 * hours):

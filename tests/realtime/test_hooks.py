@@ -43,9 +43,9 @@ HOOK, OTHER = hook_of(RIFFS[4]), hook_of(RIFFS[2])
 LOADED = (0, SetHook(1, HOOK.motif))
 
 
-def jam(script, chart="C7", style="jazz", bars=8, **setup):
+def jam(script, chart="C7", style="jazz", bars=8, density=0.5, **setup):
     setup |= {"clock": "internal", "chart": read_chart(chart)}
-    engine = engine_for(style, {"swing": 0, "low": 55, "high": 88}, **setup)
+    engine = engine_for(style, {"swing": 0, "low": 55, "high": 88, "density": density}, **setup)
     answer = perform(engine, script, until=bars * BAR)
     assert not left_on(answer + [(0, each.message) for each in engine.close(bars * BAR)])
     return engine, take_of(engine).to_sheet()
@@ -58,7 +58,7 @@ def begins_with(sheet, bar, notes):
 @pytest.mark.parametrize("style", ["jazz", "folk", "pop", "abc"])
 def test_a_stored_phrase_comes_back_note_for_note_over_the_same_chord(style):
     script = [cc(4.2 * BAR, "store-hook"), cc(5.99 * BAR, "play-hook")]
-    engine, sheet = jam(script, style=style, bars=12)
+    engine, sheet = jam(script, style=style, bars=12, density=0.9)
     notes = engine.view.hooks[1].notes
     line = [(note.onset, note.pitch) for note in notes]
 

@@ -262,8 +262,9 @@ def test_answers_that_are_worked_out_beforehand_are_those_of_the_last_moment(sty
     draw = random.Random(0)
     script = daw(unpredictable(24, 48, 3), 24 * 48, 120, lambda: draw.uniform(0, latest)).messages
     script += [cc(7.3, "density", 20), cc(15.1, "high", 70)]
-    beforehand = perform(engine_for(style, {}), script, prefetch=True)
-    assert len(beforehand) > 30 and beforehand == perform(engine_for(style, {}), script)
+    busy = {"density": 0.8}
+    beforehand = perform(engine_for(style, busy), script, prefetch=True)
+    assert len(beforehand) > 30 and beforehand == perform(engine_for(style, busy), script)
 
 
 def test_most_unforeseen_block_chords_are_answered_without_asking_the_model(monkeypatch):

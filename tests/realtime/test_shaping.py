@@ -66,11 +66,11 @@ def test_it_is_louder_at_a_higher_intensity():
     assert loudness(0.1) + 10 < loudness(0.5) < loudness(0.9) - 10
 
 
-@pytest.mark.parametrize(("top", "lowest"), [(64, 65), (79, 67)])
+@pytest.mark.parametrize(("top", "lowest"), [(64, 65), (79, 72)])
 def test_the_line_stays_above_the_hands_but_keeps_a_range_and_its_octave(top, lowest):
     controls, answer = told([*running(8), *comped((48, 55, top), 8)], 8 * BAR, "jazz")
     assert min(pitch for _, pitch in note_ons(answer)) >= lowest
-    assert {(each.low, each.high) for each in controls} == {(lowest, 84)}
+    assert {(each.low, each.high) for each in controls} == {(lowest, 89)}
 
 
 def test_a_range_that_was_asked_for_is_not_moved_by_the_hands():

@@ -21,6 +21,7 @@ from scripted import (
     take_of,
     trading,
 )
+from stored_bundles import unpacked
 
 import sideman
 from sideman.evaluate.bench.script import faults, onsets
@@ -29,6 +30,7 @@ from sideman.formats.midi.take import PLAYER_CHANNEL
 from sideman.music import midi
 from sideman.music.events import REST
 from sideman.realtime.engine.commands import LetGoOfKeys
+from sideman.soloist.families import load_soloist
 
 CHART = "C | G | C | G"
 
@@ -76,9 +78,11 @@ def test_it_lays_out_in_the_players_bars_and_answers_from_the_bar_line(turns):
     assert calls.changes == take.changes
 
 
-def test_the_call_is_taken_in_on_the_grid_before_the_answer():
+def test_the_call_is_taken_in_on_the_grid_before_the_answer(tmp_path):
     notes = call(3)
-    engine = engine_for(clock="internal", chart=read_chart(CHART), **trading(2))
+    soloists = {"live": load_soloist(unpacked("live", tmp_path))}  # whose memory is a plain list
+    setup = {"clock": "internal", "chart": read_chart(CHART), **trading(2)}
+    engine = engine_for("live", soloists=soloists, **setup)
     perform(engine, played(notes), until=2 * BAR - 0.005)
     memory = engine._soloist.melody.plan.state.history.features.memory
     remembered = memory.played[: memory.size]

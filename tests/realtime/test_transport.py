@@ -7,6 +7,7 @@ from scripted import (
     CONTINUE,
     START,
     STOP,
+    STRICT,
     TICK,
     clip,
     clocks,
@@ -120,7 +121,8 @@ def test_a_chord_just_before_start_is_the_first_chord_and_starts_no_clock_of_its
 
 
 def test_with_no_clock_it_keeps_its_own_from_the_first_chord():
-    engine = engine_for(tempo=90, meters=(Meter(3, 4),))
+    busy = STRICT | {"density": 1}  # since a note on a bar line waits for a chord
+    engine = engine_for("folk", busy, tempo=90, meters=(Meter(3, 4),))
     answer = perform(engine, struck(5, "Am", 30), until=20)
     assert 5 <= times(answer)[0] < 5.015 and times(answer)[-1] > 17
     assert fits(answer, 5, 20, "Am")
@@ -189,7 +191,9 @@ def test_it_falls_silent_when_the_clock_and_the_player_have_both_gone():
 
 
 @pytest.mark.parametrize("latency", [-0.04, 0.04])
+@pytest.mark.usefixtures("one_try")
 def test_latency_moves_every_note_either_way(latency):
+    """With a first note that is late, there would be time to look ahead to other notes."""
     messages = [(0, START), *clocks(0, 384), (7.9, STOP)]
     plain, moved = (
         times(perform(engine_for(chart=CHART, latency=each), messages)) for each in (0, latency)
