@@ -83,8 +83,8 @@ def test_ones_own_tunes_become_a_playable_style_that_predicts_them_better(book, 
     made = sideman.solo("G | C | D | G", model=tmp_path / "mine", tension=0)
     assert all(made.sheet.chord_at(note.onset).has(note.pitch) for note in made.sheet.notes)
     manifest = made.controls.soloist.manifest
-    assert made.controls.values.low > 55  # as in the tunes, where jazz goes down to 50
-    assert manifest.sampling.rest == 0
+    assert made.controls.values.high < 89  # as in the tunes, where jazz goes up to there
+    assert manifest.sampling.rollouts == 1
     assert [data.name for data in manifest.data] == ["weimar", "pop909", "book"]
 
 

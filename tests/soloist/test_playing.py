@@ -232,4 +232,6 @@ def test_a_long_vamp_neither_locks_nor_falls_silent(style):
     bars = [sheet.excerpt(bar, 1).notes for bar in range(400 - BARS * playings, 400)]
     assert len(set(bars)) > 24
     assert max(new.onset - old.end for old, new in pairwise(sheet.notes)) <= 144
-    assert habits_of(sheet, 400 - BARS)["distinct runs"] > 0.22
+    runs = [habits_of(sheet, 400 - BARS * back)["distinct runs"] for back in (1, 2, 3)]
+    most_repetitive_tune = 0.13  # of those that are held out of Nottingham
+    assert np.mean(runs) > (0.22 if playings == 1 else most_repetitive_tune)

@@ -23,8 +23,8 @@ from sideman.soloist.soloist import Soloist
 
 _TEMPO = 200  # a chord on each beat, after at least 70 ms with no work for the model
 _LEAD_IN = 0.05  # seconds
-# Seconds between messages: as ALSA or WinMM hands over a clip's chord, and down a MIDI cable.
 _LOOKING_AHEAD = 0.8  # an intensity at which every style that can look ahead does
+# Seconds between messages: as ALSA or WinMM hands over a clip's chord, and down a MIDI cable.
 _GAPS = {"driver": 0.0001, "cable": 0.00096}
 
 
