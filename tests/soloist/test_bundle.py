@@ -9,7 +9,7 @@ import pytest
 
 from sideman import SidemanError
 from sideman.encoding.abc_words import every_word
-from sideman.models.recipe import load_recipe
+from sideman.models.recipe import Recipe, load_recipe
 from sideman.music.styles import SHIPPED_STYLES
 from sideman.soloist.bundle import SHIPPED, FamilyName
 from sideman.soloist.families import FAMILIES, load_bundle, load_soloist
@@ -37,7 +37,8 @@ def replace_core(bundle, graph):
 def test_a_shipped_style_is_small_portable_and_made_by_its_recipe(style):
     _, manifest, graphs = load_bundle(style)
     assert sum(path.stat().st_size for path in (SHIPPED / style).iterdir()) < 5_000_000
-    made_by, recipe = manifest.training["recipe"], load_recipe(style).model_dump()
+    made_by = Recipe.checked(manifest.training["recipe"], style).model_dump()
+    recipe = load_recipe(style).model_dump()
     if style == "abc":
         recipe["network"] |= {"tokens": every_word(), "context": recipe["window"]}
     assert made_by == recipe

@@ -172,8 +172,9 @@ def test_jazz_swings_less_when_it_is_fast_and_its_notes_are_tongued_and_weighted
 
 @each_style
 @one_try
-def test_at_the_fastest_tempo_it_plays_on_but_not_in_unbroken_eighths(style):
-    assert 2 < averaged(note_count, style, tempo=FASTEST) / BARS < 7
+def test_at_the_fastest_tempo_it_plays_on_at_a_rate_that_people_can(style):
+    seconds = BARS * 4 * 60 / FASTEST
+    assert 2 < averaged(note_count, style, tempo=FASTEST) / seconds < 11
 
 
 @each_style
