@@ -54,7 +54,7 @@ class ModelPlayer:
     """A bundle at its default settings, through the Soloist that plays live, many tunes at once."""
 
     def __init__(self, soloist: Soloist, sees_ahead: bool = True) -> None:
-        """Unless it `sees_ahead`, it is scored without being told each next chord."""
+        """Unless it `sees_ahead`, it is scored without being told the coming chords, or the end."""
         self._soloist = soloist
         self._sees_ahead = sees_ahead
 
@@ -62,7 +62,7 @@ class ModelPlayer:
         if not self._soloist.family.scores_events:
             return []
         if not self._sees_ahead:
-            tunes = [[_without_coming_chord(step) for step in steps] for steps in tunes]
+            tunes = [[_without_chart(step) for step in steps] for steps in tunes]
         losses: list[list[Losses]] = []
         for batch in self._batches(tunes):
             losses += map(_losses, batch, self._soloist.event_logits(batch))
@@ -80,8 +80,9 @@ class ModelPlayer:
         return (items[first : first + lanes] for first in range(0, len(items), lanes))
 
 
-def _without_coming_chord(step: Step) -> Step:
-    return step._replace(harmony=Harmony(step.harmony.chord))
+def _without_chart(step: Step) -> Step:
+    place = step.place._replace(grid=None, bars_left=None)
+    return Step(place, Harmony(step.harmony.chord), step.event)
 
 
 def _losses(steps: Sequence[Step], logits: Logits) -> list[Losses]:
