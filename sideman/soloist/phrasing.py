@@ -1,6 +1,7 @@
 """The soloist for the phrase model, which plans its passages and looks ahead."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
+from copy import copy
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, ClassVar, NamedTuple
@@ -27,7 +28,7 @@ from sideman.soloist.rollouts import (
     Start,
 )
 from sideman.soloist.session import BoundRun, Session
-from sideman.soloist.soloist import Plan, Question, State, Stretch
+from sideman.soloist.soloist import Logits, Plan, Question, State, Stretch
 from sideman.soloist.tries import Tries
 
 _NO_CHORD = situation.harmony_row(Harmony(None))
@@ -74,7 +75,8 @@ class PhraseSoloist(RecurrentSoloist):
         self._bind_core()
         characters = Session(bundle.graphs["characters"], "cpu")
         arrays = dict(zip(characters.outputs, characters.runtime.run(None, {}), strict=True))
-        self._planner = Planner(CharacterBank(**arrays), self.manifest.sampling.playings)
+        self._bank = CharacterBank(**arrays)
+        self._planner = Planner(self._bank, self.manifest.sampling.playings)
         critic = Session(bundle.graphs["critic"], processor, is_small=True)
         graphs = Graphs(self._core, self._head, critic)
         self._rollouts = cache(lambda lanes: Rollouts(graphs, lanes))
@@ -95,6 +97,12 @@ class PhraseSoloist(RecurrentSoloist):
     def begin(self, seed: int, tonic: int | None = None) -> State:
         state = super().begin(seed)
         return state._replace(history=state.history._replace(bar_plan=BarPlan(state.rng_state)))
+
+    def event_logits(self, melodies: Sequence[Sequence[Step]]) -> list[Logits]:
+        """A written melody is heard whole: none of it is forgotten to make way for a new tune."""
+        listener = copy(self)
+        listener._planner = Planner(self._bank, playings=None)
+        return RecurrentSoloist.event_logits(listener, melodies)
 
     def look_ahead(self, plan: Plan, stretch: Stretch, controls: Controls) -> Plan:
         lanes, trust, push = self._sampling.rollouts, self._sampling.trust, push_of(controls)

@@ -22,6 +22,7 @@ from sideman.models.phrase.data import ENCODING
 from sideman.models.windows import batch_of_one, encode_sheets
 from sideman.music.events import steps_of
 from sideman.music.habits import habits_of
+from sideman.soloist.families import load_bundle, load_soloist
 
 
 def tune(music):
@@ -125,3 +126,16 @@ def test_the_analysis_finds_an_input_that_was_made_to_matter():
     assert effects(models)["C"]["pitch"][0] == 0
     assert aggregated(models, "kl")["pitch"]["B"] == pytest.approx((1 + 2 / 2 + 2 / 3 + 1 / 4) / 6)
     assert t_tests(models, "kl")["B"]["pitch"][1] < 0.001 < t_tests(models, "kl")["N"]["pitch"][1]
+
+
+def test_a_melody_is_scored_with_none_of_it_forgotten_for_a_new_tune():
+    bundle = load_bundle("pop")
+    sampling = bundle.manifest.sampling.model_copy(update={"playings": None})
+    manifest = bundle.manifest.model_copy(update={"sampling": sampling})
+    with_no_tunes = load_soloist(bundle._replace(manifest=manifest))
+    steps = list(steps_of(tune('"C"CDEG | "F"AGFA | "G"GBdB | "C"c4 |' * 20)))
+    pop, unforgetting = (
+        ModelPlayer(each, sees_ahead=False).losses([steps])
+        for each in (soloist("pop"), with_no_tunes)
+    )
+    assert pop == unforgetting
