@@ -74,12 +74,12 @@ class Habits(NamedTuple):
         if self.excess_repeats and len(self.pitches) >= RUN:
             self._correct_repeats(bias)
 
-    def use_whole_scale(self, bias: Floats, controls: Controls) -> None:
+    def use_whole_scale(self, bias: Floats, scale: int, controls: Controls) -> None:
         """Add to a row of biases, in place, a lift for each note of the scale that is neglected."""
-        if not controls.scale:
+        if not scale:
             return
         classes, lifts = self.pitches.translate(_CLASS_OF_PITCH), np.zeros(12, np.float32)
-        for tone in classes_of(controls.scale):
+        for tone in classes_of(scale):
             notes_since = len(classes) - 1 - classes.rfind(tone)
             lifts[tone] = min(max(notes_since - _PATIENCE, 0) * _NEGLECT_GAIN, _MOST_FOR_NEGLECT)
         bias[:REST_INDEX] += lifts[PITCHES % 12] * min(controls.tension / NEUTRAL, 1)

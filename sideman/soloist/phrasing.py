@@ -12,11 +12,13 @@ from sideman.encoding import situation
 from sideman.encoding.features import Floats
 from sideman.encoding.intent import INTENT_WIDTHS, NO_INTENT, CharacterBank
 from sideman.music.events import Harmony, Place, Step
+from sideman.music.key import tones_in_one_key
 from sideman.music.pitch import LOWEST
 from sideman.soloist.bundle import Bundle
 from sideman.soloist.controls import Controls
 from sideman.soloist.devices import Processor
-from sideman.soloist.planner import BarPlan, Planner, intent_of, push_of
+from sideman.soloist.planner import BarPlan, Planner, intent_of, moved_on, push_of
+from sideman.soloist.power_chords import safe_tones
 from sideman.soloist.recurrent import RecurrentSoloist, Rows
 from sideman.soloist.rollouts import (
     ADVANCED,
@@ -29,6 +31,7 @@ from sideman.soloist.rollouts import (
 )
 from sideman.soloist.session import BoundRun, Session
 from sideman.soloist.soloist import Logits, Plan, Question, State, Stretch
+from sideman.soloist.stalls import LatestBars
 from sideman.soloist.tries import Tries
 
 _NO_CHORD = situation.harmony_row(Harmony(None))
@@ -46,6 +49,7 @@ class _Past(NamedTuple):
     harmony: Floats = _NO_CHORD
     place: Place | None = None
     now: int = 0  # its tick in the melody
+    latest_bars: LatestBars = LatestBars()
 
 
 class _Moment(NamedTuple):
@@ -57,6 +61,7 @@ class _Moment(NamedTuple):
 @dataclass(slots=True)
 class _Outlook:
     features: _Moment
+    latest_bars: LatestBars
     network_state: _Memory | None = None  # once the core has run
 
 
@@ -120,6 +125,17 @@ class PhraseSoloist(RecurrentSoloist):
         rows = _RowsAhead(self, plan, course, controls)
         return self._rollouts(lanes).play(start, course, rows, controls, self._log_floor)
 
+    def _tones_to_use(self, question: Question) -> int:
+        """Over one long chord, a style with tunes would otherwise keep to the chord's own tones."""
+        plan, (chord, _, _), controls = question
+        if controls.scale or not (chord and self._sampling.playings):
+            return controls.scale
+        latest_bars = plan.state.history.latest_bars
+        if not (latest_bars.is_vamping and chord == latest_bars.chord):
+            return 0
+        key_tones = tones_in_one_key((controls.home, *plan.state.chords))
+        return chord.tones | safe_tones(chord.root, key_tones)
+
     def _empty_history(self, tonic: int | None) -> _Past:
         return _Past(self._empty_memory, BarPlan(seed=0))
 
@@ -127,9 +143,17 @@ class PhraseSoloist(RecurrentSoloist):
         last = history.place
         if last is None:
             bar_plan = self._planner.advance(history.bar_plan, 0, place, 0)
-            return _Outlook(_Moment(0, bar_plan, situation.form_row(place.grid, place.bar)))
+            form = situation.form_row(place.grid, place.bar)
+            return _Outlook(_Moment(0, bar_plan, form), history.latest_bars)
         ticks = situation.ticks_between(last, history.event[1] + 1, place)
-        return _Outlook(self._moment_after(history, last, ticks, place))
+        moment, latest_bars = self._moment_after(history, last, ticks, place), history.latest_bars
+        if place.position < ticks:
+            latest_bars = latest_bars.at_bar_line()
+            bar_line = moment.now - place.position
+            if self._planner.may_move_on(moment.bar_plan) and latest_bars.is_stalled:
+                moment = moment._replace(bar_plan=moved_on(moment.bar_plan, bar_line))
+                latest_bars = latest_bars._replace(finished=())
+        return _Outlook(moment, latest_bars)
 
     def _moment_after(
         self, earlier: _Past | _Moment, earlier_place: Place, ticks: int, place: Place
@@ -177,7 +201,8 @@ class PhraseSoloist(RecurrentSoloist):
         now, bar_plan, _ = outlook.features
         event = step.event.pitch - LOWEST, step.event.duration - 1
         harmony = situation.harmony_row(step.harmony)
-        return _Past(outlook.network_state, bar_plan, event, harmony, step.place, now)
+        latest_bars = outlook.latest_bars.with_event(step)
+        return _Past(outlook.network_state, bar_plan, event, harmony, step.place, now, latest_bars)
 
 
 class _RowsAhead:

@@ -101,6 +101,11 @@ def _new_tune(plan: BarPlan, bar_line: int) -> BarPlan:
     return BarPlan(plan.seed, tune_start=bar_line, chorus_start=bar_line)
 
 
+def moved_on(plan: BarPlan, bar_line: int) -> BarPlan:
+    """From a figure that has gone on too long. All before this bar is forgotten."""
+    return plan._replace(tune_start=bar_line, chorus_start=bar_line, heeds_from=bar_line)
+
+
 def _is_another_chart(plan: BarPlan, place: Place) -> bool:
     """Only a chart's bars are counted within the form. A learnt one is of the same song."""
     if not plan.grid or not place.grid or place.grid is plan.grid:
@@ -140,6 +145,10 @@ class Planner:
         is_varied = bar % _LINE_BARS and plan.playing and self._is_varied(plan, bar_line)
         heeds_from = plan.chorus_start if is_varied else plan.tune_start
         return plan._replace(bar=bar, passages=passages, heeds_from=heeds_from, grid=place.grid)
+
+    def may_move_on(self, plan: BarPlan) -> bool:
+        """Only a style with tunes repeats itself so. Every other bar is where a look-ahead begins."""
+        return self._playings is not None and plan.bar % 2 == 0
 
     def _next_chorus(self, plan: BarPlan, bar_line: int) -> BarPlan:
         if self._playings is None:

@@ -231,10 +231,14 @@ class Soloist(ABC):
         tempo = plan.place.tempo or USUAL_TEMPO
         bias = self._steering.row(chords, state.may_rest, tempo, controls)
         state.habits.correct(bias)
-        state.habits.use_whole_scale(bias, controls)
+        state.habits.use_whole_scale(bias, self._tones_to_use(question), controls)
         if signature := self.manifest.signature:
             state.marks.steer(bias, plan.place, chord, controls, signature)
         return bias
+
+    def _tones_to_use(self, question: Question) -> int:
+        """The mask of the pitch classes of which none should go unheard for long."""
+        return question.controls.scale
 
     @abstractmethod
     def _open(self, bundle: Bundle, processor: Processor) -> None:
