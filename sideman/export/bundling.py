@@ -102,14 +102,16 @@ def starting_point(name: str) -> Checkpoint:
     family = family_of(run.recipe.network)
     stored = _stored_weights(bundle) if family.trains_from_bundle else {}
     network = build(run.recipe.network)
-    weights = network.state_dict()
+    weights = {}
     parameters = dict(network.named_parameters())
-    for key in weights:
+    for key in network.state_dict():
         if tensor := stored.get(WEIGHT_PREFIX + key):
             weights[key] = torch.tensor(numpy_helper.to_array(tensor))
         elif key in parameters:
             raise SidemanError(f"{name} does not hold whole weights: start from its checkpoint")
-    return Checkpoint(run, weights)
+    # Through the network, so that a weight that is tied to another gets its value too.
+    network.load_state_dict(weights, strict=False)
+    return Checkpoint(run, network.state_dict())
 
 
 def _stored_weights(bundle: Bundle) -> dict[str, onnx.TensorProto]:
