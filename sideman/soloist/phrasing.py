@@ -6,8 +6,6 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any, ClassVar, NamedTuple
 
-from numpy.typing import NDArray
-
 from sideman.encoding import situation
 from sideman.encoding.features import Floats
 from sideman.encoding.intent import INTENT_WIDTHS, NO_INTENT, CharacterBank
@@ -17,33 +15,23 @@ from sideman.music.pitch import LOWEST
 from sideman.soloist.bundle import Bundle
 from sideman.soloist.controls import Controls
 from sideman.soloist.devices import Processor
+from sideman.soloist.phrase_core import Memory, PhraseCore
 from sideman.soloist.planner import BarPlan, Planner, intent_of, moved_on, push_of
 from sideman.soloist.power_chords import safe_tones
 from sideman.soloist.recurrent import RecurrentSoloist, Rows
-from sideman.soloist.rollouts import (
-    ADVANCED,
-    FOR_THE_HEAD,
-    MEMORY,
-    Course,
-    Graphs,
-    Rollouts,
-    Start,
-)
+from sideman.soloist.rollouts import FOR_THE_HEAD, MEMORY, Course, Graphs, Rollouts, Start
 from sideman.soloist.session import BoundRun, Session
 from sideman.soloist.soloist import Logits, Plan, Question, State, Stretch
 from sideman.soloist.stalls import LatestBars
 from sideman.soloist.tries import Tries
 
 _NO_CHORD = situation.harmony_row(Harmony(None))
-_CORE_INPUTS = ("event", "last harmony", "place", "form")
-
-_Memory = list[NDArray[Any]]  # a row for each name in MEMORY, and then in FOR_THE_HEAD
 
 
 class _Past(NamedTuple):
     """The last event, which the core has yet to take in, and all that came before it."""
 
-    memory: _Memory
+    memory: Memory
     bar_plan: BarPlan
     event: tuple[int, int] = situation.NO_EVENT  # as tokens
     harmony: Floats = _NO_CHORD
@@ -62,7 +50,7 @@ class _Moment(NamedTuple):
 class _Outlook:
     features: _Moment
     latest_bars: LatestBars
-    network_state: _Memory | None = None  # once the core has run
+    network_state: Memory | None = None  # once the core has run
 
 
 class PhraseSoloist(RecurrentSoloist):
@@ -77,7 +65,7 @@ class PhraseSoloist(RecurrentSoloist):
 
     def _open(self, bundle: Bundle, processor: Processor) -> None:
         super()._open(bundle, processor)
-        self._bind_core()
+        self._one_event = PhraseCore(self._core)
         characters = Session(bundle.graphs["characters"], "cpu")
         arrays = dict(zip(characters.outputs, characters.runtime.run(None, {}), strict=True))
         self._bank = CharacterBank(**arrays)
@@ -85,19 +73,6 @@ class PhraseSoloist(RecurrentSoloist):
         critic = Session(bundle.graphs["critic"], processor, is_small=True)
         graphs = Graphs(self._core, self._head, critic)
         self._rollouts = cache(lambda lanes: Rollouts(graphs, lanes))
-
-    def _bind_core(self) -> None:
-        """It works in place, on one set of buffers, and each plan keeps a copy of them."""
-        core = self._core
-        self._core_run = run = BoundRun(core, 1, _CORE_INPUTS, ())
-        buffers = {name: core.zeros(name) for name in (*ADVANCED, *FOR_THE_HEAD)}
-        for name, buffer in buffers.items():
-            run.bind_output(name, core.to_device(buffer))
-        for name, advanced in zip(MEMORY, ADVANCED, strict=True):
-            run.bind_input(name, core.to_device(buffers[advanced]))
-        self._buffers = [buffer[0] for buffer in buffers.values()]
-        self._empty_memory = [buffer.copy() for buffer in self._buffers]
-        self._in_buffers: _Memory | None = None
 
     def begin(self, seed: int, tonic: int | None = None) -> State:
         state = super().begin(seed)
@@ -137,7 +112,7 @@ class PhraseSoloist(RecurrentSoloist):
         return chord.tones | safe_tones(chord.root, key_tones)
 
     def _empty_history(self, tonic: int | None) -> _Past:
-        return _Past(self._empty_memory, BarPlan(seed=0))
+        return _Past(self._one_event.empty_memory, BarPlan(seed=0))
 
     def _outlook_at(self, history: _Past, place: Place) -> _Outlook:
         last = history.place
@@ -175,12 +150,10 @@ class PhraseSoloist(RecurrentSoloist):
         """One at a time, since stacking their memories would cost more than a batch saves."""
         for state, place, outlook in plans:
             past, (now, bar_plan, form) = state.history, outlook.features
-            if past.memory is not self._in_buffers:
-                for buffer, row in zip(self._buffers[: len(MEMORY)], past.memory, strict=False):
-                    buffer[...] = row
-            self._in_buffers = None  # in case the run fails
-            self._core_run(past.event, past.harmony, self._place_row(place, now, bar_plan), form)
-            outlook.network_state = self._in_buffers = [buffer.copy() for buffer in self._buffers]
+            place_row = self._place_row(place, now, bar_plan)
+            outlook.network_state = self._one_event.advance(
+                past.memory, past.event, past.harmony, place_row, form
+            )
 
     def _with_states(self, head_run: BoundRun, plans: list[Plan], rows: Rows) -> Rows:
         return [

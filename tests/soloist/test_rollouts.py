@@ -8,6 +8,7 @@ from phrase_models import tiny_bundle, tiny_network
 
 from sideman.encoding import situation
 from sideman.encoding.intent import INTENT_WIDTHS
+from sideman.export.parity import trial_steps
 from sideman.models.phrase.memory import Outlook, empty_memory
 from sideman.models.phrase.network import Intent
 from sideman.music.chord_grid import ChordGrid
@@ -188,3 +189,15 @@ def test_other_threads_can_look_ahead_while_one_goes_on_choosing():
             again, _ = song.play(soloist.begin(5), 0, end)
             assert [step for _, step in again] == [step for _, step in played]
     assert [future.result() for future in futures] == expected
+
+
+def test_scoring_a_melody_does_not_disturb_a_line_in_progress():
+    soloist, steps = tiny_soloist(), trial_steps()[:40]
+
+    def memory_after(scored):
+        state = soloist.hear(soloist.begin(0), steps[:20])
+        soloist.event_logits(scored)
+        return soloist.hear(state, steps[20:22]).history.memory
+
+    for undisturbed, found in zip(memory_after([]), memory_after([steps[25:]]), strict=True):
+        assert np.array_equal(undisturbed, found)
