@@ -22,7 +22,7 @@ from sideman.encoding.tokens import (
     place_tokens,
 )
 from sideman.music.chord_grid import ChordGrid
-from sideman.music.events import LONGEST, PITCH_TOKENS, Harmony, Place
+from sideman.music.events import LONGEST, REST_TOKEN, Harmony, Place
 
 # The earlier moments that the model may take up: so many half bars ago, or so many events ago.
 HALF_BAR_LAGS = (1, 3, *range(2, 126, 2))
@@ -56,7 +56,7 @@ _TO_CHANGE = _COMING_IN + 1
 _COMING_ROWS = slice(-2 * 12, None)
 
 # A melody's first event is told that this one came before it: a rest, of the shortest length.
-NO_EVENT = (PITCH_TOKENS - 1, 0)
+NO_EVENT = (REST_TOKEN, 0)
 
 _NO_FORM = np.zeros(sum(FORM_WIDTHS), np.float32)
 

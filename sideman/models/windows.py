@@ -7,14 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from sideman.music.events import REST, Step, steps_of
-from sideman.music.pitch import LOWEST
+from sideman.music.events import REST_TOKEN, Step, steps_of
 from sideman.music.sheet import LeadSheet
 from sideman.music.styles import STYLES
 
 Arrays = dict[str, NDArray[Any]]  # columns by name
 TRANSPOSITIONS = np.arange(-6, 6)  # semitones; one for each key
-_REST_TOKEN = REST - LOWEST
 
 
 Encode = Callable[[Sequence[Sequence[Step]], int], list[Arrays]]  # melodies, in a style
@@ -68,5 +66,5 @@ def digest_of(streams: Sequence[Arrays]) -> str:
 def shift_pitches(shifts: NDArray[np.int64], *arrays: NDArray[Any]) -> None:
     """Transpose [window, event, column] arrays of pitch tokens in place, leaving rests alone."""
     for pitches in arrays:
-        moved = np.clip(pitches + shifts[:, None, None], 0, _REST_TOKEN - 1)
-        pitches[...] = np.where(pitches < _REST_TOKEN, moved, pitches)
+        moved = np.clip(pitches + shifts[:, None, None], 0, REST_TOKEN - 1)
+        pitches[...] = np.where(pitches < REST_TOKEN, moved, pitches)

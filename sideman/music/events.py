@@ -10,7 +10,8 @@ from sideman.music.pitch import HIGHEST, LOWEST
 from sideman.music.sheet import LeadSheet
 
 REST = HIGHEST + 1  # so that `pitch - LOWEST` indexes the 88 keys, then the rest
-PITCH_TOKENS = REST - LOWEST + 1
+REST_TOKEN = REST - LOWEST
+PITCH_TOKENS = REST_TOKEN + 1
 LONGEST = WHOLE * 3 // 2  # ticks; the longest event
 
 

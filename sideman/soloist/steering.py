@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sideman.encoding.features import Floats
-from sideman.music.events import LONGEST, PITCH_TOKENS, REST
+from sideman.music.events import LONGEST, PITCH_TOKENS, REST, REST_TOKEN
 from sideman.music.held_notes import consonant_extensions
 from sideman.music.key import SCALES, keys_holding, tones_in_one_key
 from sideman.music.meter import EIGHTH, QUARTER, SIXTEENTH, tick_seconds
@@ -24,7 +24,7 @@ from sideman.soloist.power_chords import (
     safe_tones,
 )
 
-REST_INDEX = REST - LOWEST
+REST_INDEX = REST_TOKEN
 DURATION_BIASES = slice(PITCH_TOKENS, None)
 
 # Three strengths of ban. Where they leave no choice, the mildest gives way and the soloist rests.

@@ -11,7 +11,7 @@ from sideman.soloist.steering import REST_INDEX
 
 Integers = NDArray[np.int64]
 
-_VERDICT_LIMITS = (-4, 2)  # so that one odd moment does not decide it
+VERDICT_LIMITS = (-4, 2)  # so that one odd moment does not decide it
 _FEW_NOTES = 1  # added to the spread of the tries' counts, so that a small difference stays small
 
 
@@ -32,7 +32,7 @@ class Tries(NamedTuple):
         Always to take the best would overshoot, into a line that is tamer than any person's.
         """
         is_inside = self.ticks[:-1] < self.length
-        verdicts = self.verdicts[1:].clip(*_VERDICT_LIMITS)
+        verdicts = self.verdicts[1:].clip(*VERDICT_LIMITS)
         liking = ((verdicts - verdicts[is_inside].mean()) * is_inside).sum(0)
         notes = (is_inside & (self.events[:-1, :, 0] != REST_INDEX)).sum(0)
         log_odds = trust * liking + push * notes / (notes.std() + _FEW_NOTES)

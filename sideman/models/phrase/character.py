@@ -14,9 +14,9 @@ from sideman.encoding.intent import CHARACTER_WIDTH
 from sideman.encoding.situation import MOMENTS
 from sideman.encoding.tokens import INTERVALS, WIDEST_INTERVAL
 from sideman.models.phrase import memory
-from sideman.models.phrase.memory import AGREEMENTS, REST_TOKEN
+from sideman.models.phrase.memory import AGREEMENTS
 from sideman.models.windows import Arrays
-from sideman.music.events import LONGEST
+from sideman.music.events import LONGEST, REST_TOKEN
 from sideman.music.meter import SIXTEENTH, WHOLE
 from sideman.music.pitch import LOWEST
 
@@ -48,7 +48,7 @@ def traits_of(passage: Arrays, centre: int) -> Floats:
     """From a passage's encoded events, and the pitch token that its notes centre on."""
     is_note = passage["pitch"] != REST_TOKEN
     pitches = passage["pitch"][is_note]
-    durations = passage["duration"].clip(max=LONGEST)
+    durations = passage["duration"]
     positions = passage["position"][is_note, 0].astype(int)
     chords = passage["harmony"][is_note, 1].astype(int)
     classes = (pitches + LOWEST) % 12

@@ -10,11 +10,11 @@ from sideman.encoding import situation
 from sideman.encoding.tokens import MASK_BITS
 from sideman.models.phrase import memory
 from sideman.models.phrase.character import TRAITS, traits_of
-from sideman.models.phrase.memory import REST_TOKEN, Encoder, Memory, Outlook, Tables
+from sideman.models.phrase.memory import Encoder, Memory, Outlook, Tables
 from sideman.models.phrase.passages import passages_of
 from sideman.models.windows import Arrays, EventEncoding
 from sideman.music.chord import mask_of
-from sideman.music.events import Harmony, Step
+from sideman.music.events import REST_TOKEN, Harmony, Step
 from sideman.music.pitch import LOWEST
 
 _SCALE_BARS = 8  # over which the pitch classes in use are gathered

@@ -21,11 +21,10 @@ from sideman.encoding.tokens import (
     degree_class,
     interval_class,
 )
-from sideman.music.events import LONGEST, PITCH_TOKENS, REST
+from sideman.music.events import LONGEST, PITCH_TOKENS, REST, REST_TOKEN
 from sideman.music.meter import WHOLE
 from sideman.music.pitch import LOWEST
 
-REST_TOKEN = REST - LOWEST
 _STARTING_PITCH = 67 - LOWEST  # stands for the last pitch until there is one
 _REMEMBERED_EVENTS = 512
 _REMEMBERED_TICKS = 64 * WHOLE

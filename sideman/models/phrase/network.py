@@ -30,7 +30,7 @@ from sideman.models.phrase.memory import (
     rows_of,
 )
 from sideman.models.recipe import PhraseShape
-from sideman.music.events import LONGEST, PITCH_TOKENS
+from sideman.music.events import LONGEST, PITCH_TOKENS, REST_TOKEN
 
 _OCTAVE = 12
 # Sets of pitch classes: the harmony's, the two profiles, the form's, the scale, the last pitch
@@ -152,7 +152,7 @@ class PhraseModel(nn.Module):
         self._add_pitch_head(shape.width)
         self._add_duration_head(shape.width)
         self.critic = Critic(shape.width, FACTS)
-        pitch_classes = self.tables.degrees[0, : memory.REST_TOKEN]
+        pitch_classes = self.tables.degrees[0, :REST_TOKEN]
         buffers = {
             "from_root": _rotations(tuple(range(_TONE_ROWS))),
             "from_pitch": _rotations(_ROWS_FROM_LAST_PITCH)[pitch_classes],

@@ -26,6 +26,7 @@ from sideman.models.recipe import Practice
 from sideman.models.recurrent_data import EventTrainingData
 from sideman.models.windows import cut, event_count
 from sideman.music.styles import STYLES
+from sideman.soloist.tries import VERDICT_LIMITS
 
 _LANES, _EVENTS = 128, 24  # that the model plays for each step
 _PEOPLES_WINDOWS, _WINDOW = 32, 64  # for the critic, in each step
@@ -41,7 +42,6 @@ _AVERAGED = 3  # the average leans to the last third or so of the steps
 
 _DISCOUNT = 0.9  # for each event between a choice and a verdict
 _TRACE = 0.8  # how far an advantage rests on later verdicts, and not on their estimate
-_VERDICT_LIMITS = (-4, 2)
 
 
 def _advantages(rewards: Tensor, values: Tensor) -> Tensor:
@@ -94,7 +94,7 @@ class _Session:
         critic, counts = self.network.critic, played.is_in_the_tune
         peoples = self._peoples_evidence()
         with torch.no_grad():
-            verdicts = critic.eval()(played.evidence)[..., 0].clamp(*_VERDICT_LIMITS)
+            verdicts = critic.eval()(played.evidence)[..., 0].clamp(*VERDICT_LIMITS)
         values = self._value(played.evidence)[..., 0].float() / (1 - _DISCOUNT) ** 0.5
         advantages = _advantages(verdicts - verdicts[counts].mean(), values.detach())
         errors = values - (values.detach() + advantages)

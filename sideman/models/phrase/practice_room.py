@@ -15,9 +15,9 @@ from sideman.encoding.features import Floats
 from sideman.encoding.intent import INTENT_WIDTHS, PASSAGE_BARS, CharacterBank, intent_row
 from sideman.models.phrase import memory
 from sideman.models.phrase.data import NO_CHART
-from sideman.models.phrase.memory import AGREEMENTS, REST_TOKEN
+from sideman.models.phrase.memory import AGREEMENTS
 from sideman.models.phrase.network import Intent, PhraseModel, Scene
-from sideman.music.events import LONGEST, PITCH_TOKENS, harmony_in, place_in
+from sideman.music.events import LONGEST, PITCH_TOKENS, REST_TOKEN, harmony_in, place_in
 from sideman.music.pitch import LOWEST
 from sideman.music.sheet import LeadSheet
 
