@@ -13,6 +13,7 @@ from urllib.request import ProxyHandler, Request, build_opener
 
 import psutil
 import pytest
+from waiting import wait_for
 from websockets.sync.client import connect
 
 PATIENCE = 20  # seconds
@@ -156,7 +157,7 @@ def launched(name, folder):
 
 class Browser:
     def __init__(self, name, process, socket, downloads):
-        self.name, self.downloads = name, downloads
+        self.name, self._downloads = name, downloads
         self.errors = []  # that any page's scripts have thrown
         self.tabs = []
         self._process, self._socket, self._numbers = process, socket, itertools.count(1)
@@ -177,6 +178,17 @@ class Browser:
         tab.resize(*size)
         tab.go(address)
         return tab
+
+    def downloaded(self, name):
+        """The file, once it is whole. Until then it has other names, and an empty one keeps its place."""
+        path = self._downloads / name
+
+        def is_whole():
+            with suppress(FileNotFoundError):
+                return path.stat().st_size
+
+        wait_for(is_whole, PATIENCE)
+        return path
 
     def close_tabs(self):
         for tab in list(self.tabs):

@@ -86,6 +86,5 @@ def test_the_keyboard_alone_sets_the_key_the_intensity_the_feel_and_a_hook(panel
 
     tab.tab_to("#download-hook")
     tab.press("Enter")  # last, since Firefox then gives the keys to its list of downloads
-    clip = tab.browser.downloads / "hook-2.mid"
-    wait_for(lambda: clip.exists() and clip.stat().st_size)
+    clip = tab.browser.downloaded("hook-2.mid")
     assert [note.pitch for note in read_sheet(clip).notes] == [60, 60, 60, 60, 72, 72, 72, 72]

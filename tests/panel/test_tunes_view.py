@@ -1,7 +1,5 @@
 """Typing, keeping and playing tunes, in a browser."""
 
-from waiting import wait_for
-
 from sideman.formats.sheets import read_sheet
 from sideman.panel import drafts
 from sideman.songbook import Songbook
@@ -57,10 +55,8 @@ def test_a_typed_chart_is_checked_played_saved_and_recorded_as_text(panel, tmp_p
     tab.go_to_view("Takes")
     tab.mentions("#take-list", "<b>x</b>")
     tab.click("#take-list button", "MusicXML")
-    downloads = tab.browser.downloads
-    (download,) = wait_for(
-        lambda: [path for path in downloads.glob("*.musicxml") if path.stat().st_size]
-    )
+    (take,) = (tmp_path / "xdg_data_home/sideman/takes").glob("*.mid")
+    download = tab.browser.downloaded(f"{take.stem}.musicxml")
     assert read_sheet(download).title == "<b>x</b>"
 
 
