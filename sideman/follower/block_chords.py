@@ -19,6 +19,10 @@ def name_block_chord(hearing: Hearing, voicing: Voicing, at_face_value: bool) ->
     if hearing.is_charted:
         if charted := _charted(hearing, voicing):
             return charted
+    elif chord := voicing.on_its_root:
+        if chord.shape == _POWER_CHORD:
+            return with_key_third(chord, hearing.key_tones(voicing.tones))
+        return chord
     elif spelt and _is_literal(hearing, voicing, spelt, at_face_value):
         return spelt
     heard = hearing.belief.likeliest(voicing)

@@ -179,9 +179,10 @@ class Follower:
         voicing = texture.voicing(attack)
         if voicing and texture.is_bass_line(attack, voicing, self.chord):
             voicing = None
+        is_plain = voicing is not None and texture.is_plain(attack, voicing)
         after_pause = attack.tick - self._traces.tick >= _PAUSE
-        is_whole = voicing is not None and texture.is_whole(voicing)
-        is_block = is_whole and (texture.plays_blocks or after_pause)
+        is_whole = voicing is not None and texture.is_whole(attack, voicing)
+        is_block = is_plain or (is_whole and (texture.plays_blocks or after_pause))
         hand = voicing
         if not is_block:
             upper = hand_of(tuple(sorted(attack.pitches)))

@@ -12,6 +12,7 @@ from sideman.music.meter import EIGHTH, QUARTER
 BLOCK_SHARE = 0.9  # of recent attacks, that must be block chords for a voicing to name the chord
 # The weight of the latest attack in that share: it is slower to believe in block chords than to doubt.
 _BLOCK_RATE, _FIGURE_RATE = 0.12, 0.25
+_MOSTLY = 0.5  # from block chords alone, the share falls below this at the third other attack
 _SLOWEST_PRESS = 0.3  # seconds between the keys of a chord that is pressed one key at a time
 _MOST_PRESSES = 5  # more in a row are an arpeggio
 _SEVENTHS = {QUALITIES[name] for name in ("7", "m7", "maj7", "m7b5")}
@@ -48,13 +49,24 @@ class Texture:
         """That may be a whole chord from this player."""
         return min(len(self._voicing.pitches), 3) if self._voicing else 3
 
-    def is_whole(self, voicing: Voicing) -> bool:
-        """Two notes are a whole chord only at the start, or from a player who keeps to two."""
-        return voicing.tones.bit_count() > 2 or not self._voicing or self.plays_pairs
+    def is_whole(self, attack: Attack, voicing: Voicing) -> bool:
+        """Two notes are a whole chord at the start, from a player who keeps to two, or if plain."""
+        if voicing.tones.bit_count() > 2 or not self._voicing or self.plays_pairs:
+            return True
+        return self.is_plain(attack, voicing)
+
+    def is_plain(self, attack: Attack, voicing: Voicing) -> bool:
+        """Whether it is struck in full on its root, by a player who mostly strikes whole chords.
+
+        It is then what it spells, even if a stray note or two have just been played.
+        """
+        if self._share_before_gathering <= _MOSTLY or len(attack.pitches) < len(voicing.pitches):
+            return False
+        return voicing.on_its_root is not None
 
     def close(self, attack: Attack, voicing: Voicing | None, following: Attack) -> None:
         """An attack is over, since another has begun."""
-        is_block = voicing is not None and self.is_whole(voicing)
+        is_block = voicing is not None and self.is_whole(attack, voicing)
         share = self._share_before_gathering if is_block else self._block_share
         self._block_share = share + (is_block - share) * (_BLOCK_RATE if is_block else _FIGURE_RATE)
         if voicing:
@@ -112,6 +124,8 @@ class Texture:
         if voicing.pitches[1:] not in (last.pitches, last.pitches[1:]):
             return False
         if min(len(last.pitches), len(voicing.pitches)) < 4 or voicing.pitches[0] > HIGHEST_BASS:
+            return False
+        if last.on_its_root and self.is_plain(attack, voicing):  # as from C6 to Am7
             return False
         is_soon = attack.tick - block.tick <= QUARTER + EARLY
         walks = is_soon and len(voicing.pitches) == len(last.pitches)

@@ -12,9 +12,11 @@ _THIRDS_AND_FOURTH = mask_of((3, 4, 5))
 _ALTERED_FIFTHS = mask_of((6, 8))
 _SEVENTHS = mask_of((10, 11))
 _SO_WHAT = QUALITIES["m7"] | _FOURTH  # three fourths and a third, which is also a 6/9 inverted
+_NAMED_SHAPES = set(QUALITIES.values())
 _MOST_TONES = 7  # more are a cluster
 _DEEP = 45  # a voicing that starts below this has its own bass note
 _BASS_GAP = 8  # semitones; so does one whose lowest note is this far under the next
+_LOWEST_ROOTLESS = 48  # no pianist starts a rootless voicing below this and doubles that note
 REACH = 4  # semitones; a top note further than this from the next may be melody
 
 
@@ -44,6 +46,15 @@ class Voicing(NamedTuple):
     def is_named(self) -> bool:
         """Whether the notes are exactly those of a chord with a name."""
         return self.tones in _NAMED and self.spelt is not None
+
+    @property
+    def on_its_root(self) -> Chord | None:
+        """The named chord or power chord that it is in full, over a bass note that it doubles."""
+        bass, *above = self.pitches
+        shape = rotate(self.tones, -bass)
+        if bass < _LOWEST_ROOTLESS and mask_of(above) == self.tones and shape in _NAMED_SHAPES:
+            return Chord(self.lowest, shape, self.lowest)
+        return None
 
     @property
     def hand(self) -> tuple[int, ...]:

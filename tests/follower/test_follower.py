@@ -5,12 +5,13 @@ import pytest
 from sideman.corpus.comping import invent
 from sideman.corpus.pop909_piano import PATTERN, read_accompaniments
 from sideman.corpus.source import Source
+from sideman.evaluate.bench.script import unpredictable
 from sideman.evaluate.study.follower import score_follower
 from sideman.follower.expectation import alike
 from sideman.follower.follower import Follower
 from sideman.follower.replay import Played, replay
 from sideman.music import midi
-from sideman.music.chord import QUALITIES, Chord
+from sideman.music.chord import QUALITIES, Chord, mask_of
 from sideman.music.key import SCALES
 from sideman.music.meter import COMMON_TIME
 from sideman.music.symbols import parse_chord
@@ -211,6 +212,29 @@ def power_chords(*roots):
 
 def test_a_power_chord_has_no_third_until_the_key_gives_it_one():
     assert symbols(*power_chords(40, 43, 45, 40, 48, 45)) == "E5 G A5 Em C Am"
+
+
+def one_to_a_beat(chords):
+    return [(beat, 0.95, chord.voicing()) for beat, chord in enumerate(chords)]
+
+
+def assert_heard_as_played(heard, chords):
+    """A power chord may be given a third, and nothing else."""
+    for beat, played in enumerate(chords):
+        named = chord_at(heard, beat + 0.25)
+        thirds = mask_of((3, 4)) if played.shape == QUALITIES["5"] else 0
+        assert (named.root, named.shape & ~thirds) == (played.root, played.shape), beat
+
+
+def test_chords_of_every_shape_on_their_roots_are_heard_as_played_in_any_order():
+    chords = [chord for _, chord in unpredictable(1000, 24, seed=0, qualities=list(QUALITIES))]
+    assert_heard_as_played(hear(*one_to_a_beat(chords)), chords)
+
+
+def test_a_stray_note_does_not_change_what_the_next_chords_are_heard_as():
+    chords = [chord for _, chord in unpredictable(400, 24, seed=1, qualities=list(QUALITIES))]
+    strays = [(beat + 0.4, 0.2, [60 + beat % 19]) for beat in range(3, len(chords), 7)]
+    assert_heard_as_played(hear(*one_to_a_beat(chords), *strays), chords)
 
 
 def test_legato_power_chords_do_not_run_together():
