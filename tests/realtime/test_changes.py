@@ -12,9 +12,18 @@ from scripted import (
     struck,
 )
 
-from sideman.evaluate.bench.script import daw, faults, on_changes, onsets, unpredictable
+from sideman.evaluate.bench.script import (
+    daw,
+    faults,
+    is_added_third,
+    note_by_note,
+    on_changes,
+    onsets,
+    unpredictable,
+)
 from sideman.formats.chart import read_chart
 from sideman.music import midi
+from sideman.music.chord import QUALITIES
 from sideman.music.sheet import Change
 from sideman.music.symbols import parse_chord
 
@@ -36,6 +45,15 @@ def test_a_clips_unforeseen_chord_gets_a_fitting_note_with_no_wait(style, every)
     changes = results(daw(unpredictable(60, every, seed=every), 60 * every, 120), style=style)
     assert len(changes) > 12
     assert all(fits and abs(late) < 1e-6 for _, late, fits in changes)
+
+
+@pytest.mark.parametrize("gap", [0.0001, 0.00096])
+def test_a_chord_of_any_shape_that_comes_a_key_at_a_time_gets_one_of_its_own_tones(gap):
+    changes = unpredictable(240, 24, seed=0, qualities=list(QUALITIES))
+    notes = results(note_by_note(daw(changes, 240 * 24, 200), gap), style="jazz")
+    assert len(notes) > 100
+    for note in notes:
+        assert note.fits or is_added_third(changes[note.number].chord, note.pitch)
 
 
 def test_a_clip_that_repeats_by_chance_is_not_taken_for_a_loop():

@@ -6,7 +6,14 @@ from collections.abc import Iterable, Iterator
 from time import perf_counter
 from typing import Any, NamedTuple
 
-from sideman.evaluate.bench.script import Script, daw, note_by_note, summary, unpredictable
+from sideman.evaluate.bench.script import (
+    Script,
+    daw,
+    is_added_third,
+    note_by_note,
+    summary,
+    unpredictable,
+)
 from sideman.music import midi
 from sideman.music.chord import QUALITIES
 from sideman.music.meter import QUARTER
@@ -40,6 +47,7 @@ class _Answer(NamedTuple):
     chord: _Chord
     sent: float
     fits: bool
+    is_added_third: bool  # of a power chord, which takes one from the key
     is_early: bool  # it was sent before the chord's last key came
 
 
@@ -84,7 +92,8 @@ class _Stopwatch(Ports):
         if not pitches or onset is None or not (symbol := self._changes.get(onset)):
             return
         chord = self._chords.get(onset, _Chord(now, now, now))
-        self.answers.append(_Answer(chord, now, symbol.has(pitches[0]), onset not in self._chords))
+        fits, is_early = symbol.has(pitches[0]), onset not in self._chords
+        self.answers.append(_Answer(chord, now, fits, is_added_third(symbol, pitches[0]), is_early))
 
     def _beat_of(self, time: float) -> int:
         return round(time / self._script.period / QUARTER) * QUARTER
@@ -149,6 +158,7 @@ def unexpected_chords(
         "notes": {
             "on_a_change": len(answers),
             "fitting": sum(each.fits for each in answers),
+            "thirds_of_power_chords": sum(each.is_added_third for each in answers),
             "before_the_last_key": len(answers) - len(timed),
             "skipped": view.skipped_notes,
         },

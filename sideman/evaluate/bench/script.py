@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sideman.follower.thirds import MAJOR_THIRD, MINOR_THIRD
 from sideman.music import midi
 from sideman.music.chord import QUALITIES, Chord
 from sideman.music.meter import SIXTEENTH, tick_seconds
@@ -75,6 +76,7 @@ def onsets(answer: Sequence[Timed]) -> list[tuple[float, int]]:
 class NoteOnChange(NamedTuple):
     number: int  # of the change
     lateness: float  # seconds
+    pitch: int
     fits: bool  # whether it is a tone of the new chord
 
 
@@ -87,7 +89,12 @@ def on_changes(script: Script, answer: Sequence[Timed]) -> Iterator[NoteOnChange
         if chord and index < len(notes):
             time, pitch = notes[index]
             if time < beat + _NEAR + slack:
-                yield NoteOnChange(number, time - beat, chord.has(pitch))
+                yield NoteOnChange(number, time - beat, pitch, chord.has(pitch))
+
+
+def is_added_third(chord: Chord, pitch: int) -> bool:
+    """Whether it is a third over a power chord, which Sideman may rightly take from the key."""
+    return chord.shape == QUALITIES["5"] and (pitch - chord.root) % 12 in (MINOR_THIRD, MAJOR_THIRD)
 
 
 def off_grid(script: Script, answer: Sequence[Timed]) -> list[float]:
