@@ -3,7 +3,6 @@
 The layers' names are the keys of stored weights, so they cannot change.
 """
 
-from itertools import accumulate
 from typing import ClassVar, NamedTuple
 
 import torch
@@ -15,6 +14,7 @@ from sideman.encoding.features import TONE_ROWS
 from sideman.encoding.memory import HINTS
 from sideman.encoding.tokens import DEGREES, INTERVALS, degree_class, interval_class
 from sideman.models.dropout import Dropout
+from sideman.models.layers import LstmModel, TokenSum, add_constants, levels_of
 from sideman.models.losses import event_losses
 from sideman.models.recipe import LiveShape
 from sideman.music.events import LONGEST, PITCH_TOKENS, REST
@@ -23,37 +23,6 @@ from sideman.music.pitch import LOWEST
 _PITCHES = range(LOWEST, REST + 1)
 # Logits have one spare class at their end, which absent hints point to. It is then dropped.
 _CANDIDATES = (*_PITCHES, REST)
-_INITIAL_DEVIATION = 0.5  # of a sum of embeddings, however many there are
-# Shares of a pitch class, from 0 to 1, go through a logarithm that maps them to about -0.5 to 0.6.
-_SHARE_FLOOR, _LEVEL_SCALE, _LEVEL_OFFSET = 0.03, 0.3, 0.6
-
-
-def levels_of(shares: Tensor) -> Tensor:
-    return torch.log(shares + _SHARE_FLOOR) * _LEVEL_SCALE + _LEVEL_OFFSET
-
-
-class TokenSum(nn.Module):
-    """The sum of one embedding for each token. In training, each token may be left out."""
-
-    offsets: Tensor  # where each token's rows begin in the one table
-
-    def __init__(self, sizes: list[int], width: int, dropout: float = 0) -> None:
-        super().__init__()
-        self.dropout = Dropout(dropout)
-        table = torch.randn(sum(sizes), width) * _INITIAL_DEVIATION / len(sizes) ** 0.5
-        self.weight = nn.Parameter(table)
-        offsets = torch.tensor([0, *accumulate(sizes[:-1])])
-        self.register_buffer("offsets", offsets, persistent=False)
-
-    def forward(self, tokens: Tensor) -> Tensor:
-        if torch.onnx.is_in_onnx_export() and len(self.offsets) == 1:
-            return self.weight.index_select(0, tokens.flatten())
-        rows = tokens + self.offsets
-        if torch.onnx.is_in_onnx_export():
-            # A bag would be exported as a loop, and a product with ones runs faster than a sum.
-            return self.weight.new_ones(rows.shape[1]) @ functional.embedding(rows, self.weight)
-        kept = self.dropout(self.weight.new_ones(rows.shape))
-        return functional.embedding_bag(rows, self.weight, mode="sum", per_sample_weights=kept)
 
 
 class HeadCodes(NamedTuple):
@@ -68,7 +37,7 @@ class HeadCodes(NamedTuple):
     hint_durations: Tensor
 
 
-class LiveModel(nn.Module):
+class LiveModel(LstmModel):
     """Apart from `core`, each method takes and gives one row for each event."""
 
     parts: ClassVar = {"": ("pitch", "duration")}
@@ -88,9 +57,7 @@ class LiveModel(nn.Module):
     def _add_core(self, shape: LiveShape) -> None:
         width = shape.width
         self.core_tokens = TokenSum(list(features.CORE_TOKENS.values()), width, shape.token_dropout)
-        between_layers = shape.dropout if shape.layers > 1 else 0
-        self.lstm = nn.LSTM(width, width, shape.layers, batch_first=True, dropout=between_layers)
-        self.project = nn.Linear(width, width)
+        self._add_lstm(shape)
 
     def _add_pitch_head(self, width: int) -> None:
         self.head_tokens = TokenSum(list(features.HEAD_TOKENS.values()), width)
@@ -108,25 +75,19 @@ class LiveModel(nn.Module):
         self.duration_out = nn.Linear(width, sum(self._duration_terms))
 
     def _add_lookup_tables(self) -> None:
-        tables = {
-            "intervals": [
-                [interval_class(pitch, last) for pitch in _CANDIDATES] for last in _PITCHES
-            ],
-            "degrees": [[degree_class(pitch, root) for pitch in _CANDIDATES] for root in range(12)],
-            "durations": list(range(1, LONGEST + 2)),  # with the spare class
-        }
-        for name, table in tables.items():
-            self.register_buffer(name, torch.tensor(table), persistent=False)
+        intervals = [[interval_class(pitch, last) for pitch in _CANDIDATES] for last in _PITCHES]
+        degrees = [[degree_class(pitch, root) for pitch in _CANDIDATES] for root in range(12)]
+        add_constants(
+            self,
+            intervals=torch.tensor(intervals),
+            degrees=torch.tensor(degrees),
+            durations=torch.arange(1, LONGEST + 2),  # with the spare class
+        )
 
     def core(self, tokens: Tensor) -> Tensor:
         """Each event's context, from tokens shaped [sequence, event, token]."""
         embedded = self.dropout(self.core_tokens(tokens.flatten(0, 1)))
-        lstm_output, _ = self.lstm(embedded.unflatten(0, tokens.shape[:2]))
-        return self.context(embedded, lstm_output.flatten(0, 1))
-
-    def context(self, embedded: Tensor, lstm_output: Tensor) -> Tensor:
-        context: Tensor = embedded + self.project(self.dropout(lstm_output))
-        return context
+        return self._contexts(embedded, len(tokens))
 
     def pitch(self, context: Tensor, codes: HeadCodes, tones: Tensor) -> tuple[Tensor, Tensor]:
         """The pitch logits, and the hidden layer that `duration` goes on from."""

@@ -21,6 +21,7 @@ from sideman.encoding.tokens import (
     degree_class,
     interval_class,
 )
+from sideman.models.layers import add_constants
 from sideman.music.events import LONGEST, PITCH_TOKENS, REST, REST_TOKEN
 from sideman.music.meter import WHOLE
 from sideman.music.pitch import LOWEST
@@ -147,16 +148,18 @@ class Tables(nn.Module):
         super().__init__()
         lasts = range(LOWEST, REST)
         candidates = (*lasts, REST, REST)
-        tables = {
-            "intervals": [[interval_class(pitch, last) for pitch in candidates] for last in lasts],
-            "degrees": [[degree_class(pitch, root) for pitch in candidates] for root in range(12)],
-            "pitches_after": [
-                [_pitch_after(last, interval) for interval in range(INTERVALS + 1)]
-                for last in range(REST_TOKEN)
-            ],
-        }
-        for name, table in tables.items():
-            self.register_buffer(name, torch.tensor(table), persistent=False)
+        intervals = [[interval_class(pitch, last) for pitch in candidates] for last in lasts]
+        degrees = [[degree_class(pitch, root) for pitch in candidates] for root in range(12)]
+        pitches_after = [
+            [_pitch_after(last, interval) for interval in range(INTERVALS + 1)]
+            for last in range(REST_TOKEN)
+        ]
+        add_constants(
+            self,
+            intervals=torch.tensor(intervals),
+            degrees=torch.tensor(degrees),
+            pitches_after=torch.tensor(pitches_after),
+        )
 
 
 def rows_of(table: Tensor, column: Tensor) -> Tensor:
@@ -176,17 +179,16 @@ class Encoder(nn.Module):
     def __init__(self, tables: Tables) -> None:
         super().__init__()
         self.tables = tables
-        buffers = {
-            "pitch_classes": functional.one_hot(tables.degrees[0])[:, :12].float(),
-            "interval_kinds": interval_kinds(),
-            "duration_kinds": duration_kinds(),
-            "ticks": torch.arange(LONGEST),
-            "lags": torch.tensor(HALF_BAR_LAGS) / 2,
-            "rates": torch.tensor(_RATES)[:, None, None],
-            "absent": torch.tensor(_ABSENT).float()[:, None],
-        }
-        for name, buffer in buffers.items():
-            self.register_buffer(name, buffer, persistent=False)
+        add_constants(
+            self,
+            pitch_classes=functional.one_hot(tables.degrees[0])[:, :12].float(),
+            interval_kinds=interval_kinds(),
+            duration_kinds=duration_kinds(),
+            ticks=torch.arange(LONGEST),
+            lags=torch.tensor(HALF_BAR_LAGS) / 2,
+            rates=torch.tensor(_RATES)[:, None, None],
+            absent=torch.tensor(_ABSENT).float()[:, None],
+        )
 
     def forward(
         self, memory: Memory, event: Tensor, harmony: Tensor, place: Tensor

@@ -14,7 +14,7 @@ from sideman.encoding.intent import CHARACTER_WIDTH
 from sideman.encoding.situation import CHORD_ROWS, MOMENTS, SPANS
 from sideman.encoding.tokens import COMING_IN_CLASSES, DEGREES, INTERVALS
 from sideman.models.dropout import Dropout
-from sideman.models.live import TokenSum, levels_of
+from sideman.models.layers import LstmModel, TokenSum, add_constants, levels_of
 from sideman.models.losses import event_losses
 from sideman.models.phrase import memory
 from sideman.models.phrase.bank import StoredPassages
@@ -128,7 +128,7 @@ def _as_computed(column: Tensor) -> Tensor:
     return column.to(torch.get_autocast_dtype(device) if is_mixed else torch.float)
 
 
-class PhraseModel(nn.Module):
+class PhraseModel(LstmModel):
     """Apart from `core`, each method takes and gives one row for each event."""
 
     parts: ClassVar = {"": ("pitch", "duration")}
@@ -153,25 +153,22 @@ class PhraseModel(nn.Module):
         self._add_duration_head(shape.width)
         self.critic = Critic(shape.width, FACTS)
         pitch_classes = self.tables.degrees[0, :REST_TOKEN]
-        buffers = {
-            "from_root": _rotations(tuple(range(_TONE_ROWS))),
-            "from_pitch": _rotations(_ROWS_FROM_LAST_PITCH)[pitch_classes],
-            "one_class": torch.eye(_OCTAVE),
-            "pitches_of_class": self.encoder.pitch_classes.T.contiguous(),
-            "levels_of_set": torch.eye(_TONE_ROWS).repeat_interleave(_OCTAVE, 1),
-            "degree_of_level": torch.eye(_OCTAVE, DEGREES).repeat(_TONE_ROWS, 1),
-            "lengths": torch.arange(1, LONGEST + 2),
-        }
-        for name, buffer in buffers.items():
-            self.register_buffer(name, buffer, persistent=False)
+        add_constants(
+            self,
+            from_root=_rotations(tuple(range(_TONE_ROWS))),
+            from_pitch=_rotations(_ROWS_FROM_LAST_PITCH)[pitch_classes],
+            one_class=torch.eye(_OCTAVE),
+            pitches_of_class=self.encoder.pitch_classes.T.contiguous(),
+            levels_of_set=torch.eye(_TONE_ROWS).repeat_interleave(_OCTAVE, 1),
+            degree_of_level=torch.eye(_OCTAVE, DEGREES).repeat(_TONE_ROWS, 1),
+            lengths=torch.arange(1, LONGEST + 2),
+        )
 
     def _add_core(self, shape: PhraseShape) -> None:
         width = shape.width
         self.tokens = TokenSum(list(memory.TOKENS.values()), width, shape.token_dropout)
         self.best_agreement = nn.Linear(AGREEMENTS, width, bias=False)
-        between_layers = shape.dropout if shape.layers > 1 else 0
-        self.lstm = nn.LSTM(width, width, shape.layers, batch_first=True, dropout=between_layers)
-        self.project = nn.Linear(width, width)
+        self._add_lstm(shape)
 
     def _add_pitch_head(self, width: int) -> None:
         self.facts = nn.Linear(FACTS, width, bias=False)
@@ -202,15 +199,10 @@ class PhraseModel(nn.Module):
         embedded: Tensor = self.dropout(self.tokens(tokens) + self.best_agreement(best))
         return embedded
 
-    def context(self, embedded: Tensor, lstm_output: Tensor) -> Tensor:
-        context: Tensor = embedded + self.project(self.dropout(lstm_output))
-        return context
-
     def core(self, tokens: Tensor, agreement: Tensor) -> Tensor:
         """Each event's context, from tokens shaped [sequence, event, token]."""
         embedded = self.embed(tokens.flatten(0, 1), agreement)
-        lstm_output, _ = self.lstm(embedded.unflatten(0, tokens.shape[:2]))
-        return self.context(embedded, lstm_output.flatten(0, 1))
+        return self._contexts(embedded, len(tokens))
 
     def cues(self, outlook: Outlook, form: Tensor) -> tuple[Cues, Indices]:
         form_tones, repeats = form.split(situation.FORM_WIDTHS, 1)
