@@ -4,6 +4,7 @@ import pytest
 from scripted import (
     BAR,
     TICK,
+    between,
     clip,
     clocks,
     engine_for,
@@ -50,10 +51,14 @@ def test_a_clips_unforeseen_chord_gets_a_fitting_note_with_no_wait(style, every)
 @pytest.mark.parametrize("gap", [0.0001, 0.00096])
 def test_a_chord_of_any_shape_that_comes_a_key_at_a_time_gets_one_of_its_own_tones(gap):
     changes = unpredictable(240, 24, seed=0, qualities=list(QUALITIES))
-    notes = results(note_by_note(daw(changes, 240 * 24, 200), gap), style="jazz")
+    script = note_by_note(daw(changes, 240 * 24, 200), gap)
+    answer = perform(engine_for("jazz"), script.messages)
+    notes = list(on_changes(script, answer))
     assert len(notes) > 100
-    for note in notes:
-        assert note.fits or is_added_third(changes[note.number].chord, note.pitch)
+    for number, lateness, fits in notes:
+        time = changes[number].onset * script.period + lateness
+        (pitch,) = between(answer, time, time + TICK)
+        assert fits or is_added_third(changes[number].chord, pitch)
 
 
 def test_a_clip_that_repeats_by_chance_is_not_taken_for_a_loop():

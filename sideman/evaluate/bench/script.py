@@ -76,7 +76,6 @@ def onsets(answer: Sequence[Timed]) -> list[tuple[float, int]]:
 class NoteOnChange(NamedTuple):
     number: int  # of the change
     lateness: float  # seconds
-    pitch: int
     fits: bool  # whether it is a tone of the new chord
 
 
@@ -89,7 +88,7 @@ def on_changes(script: Script, answer: Sequence[Timed]) -> Iterator[NoteOnChange
         if chord and index < len(notes):
             time, pitch = notes[index]
             if time < beat + _NEAR + slack:
-                yield NoteOnChange(number, time - beat, pitch, chord.has(pitch))
+                yield NoteOnChange(number, time - beat, chord.has(pitch))
 
 
 def is_added_third(chord: Chord, pitch: int) -> bool:
