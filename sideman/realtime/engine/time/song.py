@@ -1,6 +1,7 @@
 """Bars and charted chords, on the engine's ticks, which never go back."""
 
 from dataclasses import replace
+from functools import lru_cache
 from typing import NamedTuple
 
 from sideman.errors import SidemanError
@@ -8,6 +9,8 @@ from sideman.music.chord import Chord
 from sideman.music.events import Place
 from sideman.music.meter import Meter
 from sideman.music.sheet import Change, LeadSheet
+
+_PLACES_KEPT = 128
 
 
 class Expected(NamedTuple):
@@ -39,6 +42,7 @@ class Song:
         self.chart = chart
         self._plain_bars = LeadSheet(meters, ())
         self._stretch = self._earlier = _Stretch(0, 0, chart or self._plain_bars)
+        self.place = lru_cache(_PLACES_KEPT)(self._find_place)  # it is asked at every message
 
     @property
     def start(self) -> int:
@@ -54,13 +58,13 @@ class Song:
     def plain_meter(self) -> Meter:
         return self._plain_bars.meters[0]
 
-    def place(self, tick: int, tempo: float | None = None) -> Place:
+    def _find_place(self, tick: int) -> Place:
         """With a chart, bars are counted within the form."""
         _, origin, bars = self._stretch_at(tick)
         laps, into = divmod(tick - origin, bars.length)
         bar = bars.bar_at(into)
         number = bar if bars.changes else laps * len(bars.meters) + bar
-        return Place(bars.meters[bar], number, into - bars.bar_lines[bar], tempo)
+        return Place(bars.meters[bar], number, into - bars.bar_lines[bar], tempo=None)
 
     def bars_before(self, tick: int) -> int:
         _, origin, bars = self._stretch
@@ -143,3 +147,4 @@ class Song:
     def _go_on(self, stretch: _Stretch, now: int) -> None:
         self._earlier = self._stretch_at(min(now, stretch.start - 1))
         self._stretch = stretch
+        self.place.cache_clear()

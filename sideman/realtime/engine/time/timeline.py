@@ -62,7 +62,7 @@ class Timeline:
         return tick < self.end and self.transport.source.allows(self.position_of(tick), lead)
 
     def place(self, tick: int) -> Place:
-        return self.song.place(tick, self.transport.tempo)
+        return self.song.place(tick)._replace(tempo=self.transport.tempo)
 
     def next_multiple(self, now: float, step: int) -> int:
         """The first tick still to be sent that is a whole number of `step`s into its bar."""
