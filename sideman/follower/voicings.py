@@ -16,7 +16,7 @@ _NAMED_SHAPES = set(QUALITIES.values())
 _MOST_TONES = 7  # more are a cluster
 _DEEP = 45  # a voicing that starts below this has its own bass note
 _BASS_GAP = 8  # semitones; so does one whose lowest note is this far under the next
-_LOWEST_ROOTLESS = 48  # no pianist starts a rootless voicing below this and doubles that note
+_LOWEST_ROOTLESS = 48  # a voicing that starts below this, on a note that it doubles, has its root
 REACH = 4  # semitones; a top note further than this from the next may be melody
 
 
@@ -36,6 +36,7 @@ class Voicing(NamedTuple):
     tones: int  # their mask
     spelt: Chord | None
     has_bass: bool  # a low note that stands apart from the rest
+    on_its_root: Chord | None  # the named chord or power chord that it has in full, over its root
 
     @property
     def lowest(self) -> int:
@@ -46,15 +47,6 @@ class Voicing(NamedTuple):
     def is_named(self) -> bool:
         """Whether the notes are exactly those of a chord with a name."""
         return self.tones in _NAMED and self.spelt is not None
-
-    @property
-    def on_its_root(self) -> Chord | None:
-        """The named chord or power chord that it is in full, over a bass note that it doubles."""
-        bass, *above = self.pitches
-        shape = rotate(self.tones, -bass)
-        if bass < _LOWEST_ROOTLESS and mask_of(above) == self.tones and shape in _NAMED_SHAPES:
-            return Chord(self.lowest, shape, self.lowest)
-        return None
 
     @property
     def hand(self) -> tuple[int, ...]:
@@ -69,7 +61,16 @@ def read_voicing(pitches: tuple[int, ...]) -> Voicing:
     lowest = pitches[0]
     stands_apart = len(pitches) > 2 and pitches[1] - lowest >= _BASS_GAP
     has_bass = lowest < _DEEP or (stands_apart and lowest <= HIGHEST_BASS)
-    return Voicing(pitches, mask_of(pitches), _spell(pitches), has_bass)
+    return Voicing(pitches, mask_of(pitches), _spell(pitches), has_bass, _on_its_root(pitches))
+
+
+def _on_its_root(pitches: tuple[int, ...]) -> Chord | None:
+    """The notes above the bass must have the root too, or the bass may be walking under them."""
+    bass, *above = pitches
+    root, shape = bass % 12, rotate(mask_of(above), -bass)
+    if bass < _LOWEST_ROOTLESS and shape in _NAMED_SHAPES:
+        return Chord(root, shape, root)
+    return None
 
 
 def _spell(pitches: tuple[int, ...]) -> Chord | None:
