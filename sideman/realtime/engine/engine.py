@@ -158,7 +158,8 @@ class Engine:
         self._quiet_tasks = [
             Task(ender.due, ender.take_next_step),
             Task(self._timing_due, self._performance.digest_timing),
-            Task(take.due, self._tidy),
+            Task(listener.digest_due, listener.digest),
+            Task(take.due, take.catch_up),
         ]
         if song.chart and setup.clock == "internal":
             self._performance.play(NOW)
@@ -265,10 +266,6 @@ class Engine:
         if self._timeline.end == NEVER or not self._transport.running:
             return NEVER
         return self._timeline.send_time(self._timeline.end)
-
-    def _tidy(self, now: float) -> None:
-        self._take.catch_up(now)
-        self._listener.digest()
 
     def _obey(self, command: commands.Command, now: float) -> None:
         performance, soloist = self._performance, self._soloist

@@ -22,6 +22,7 @@ _MOST_BARS, _MOST_BYTES = MOST_BARS - 10, LARGEST * 0.9
 _LEAST_TEMPO_CHANGE = 0.05  # BPM
 _PEDAL_DOWN = 127
 _MOST_QUEUED = 32
+_KEYS_WAIT = 0.04  # seconds before they are written, by when the rest of their chord has come
 _BETWEEN_TITLES = " / "
 
 
@@ -48,9 +49,8 @@ class TakeWriter:
         self._timeline, self._listener, self._held_keys = timeline, listener, held_keys
         self._is_one_piece = bars is not None and bars <= MOST_BARS
         self._queue: list[_Entry] = []
-        self._keys: list[
-            tuple[KeyEvent, KeyRole, float]
-        ] = []  # each with its role then, and its tick
+        self._keys: list[tuple[KeyEvent, KeyRole, float]] = []  # with the role then, and the tick
+        self._keys_due = NEVER
         self._struck: int | None = None  # the tick of a chord that is not yet queued
         self._take_start = self._bars_before_take = 0
         self._bar_line = 0  # of the bar that is not yet over
@@ -67,6 +67,8 @@ class TakeWriter:
     def key(self, event: KeyEvent, time: float) -> None:
         """One of the player's keys, or their pedal."""
         if self._timeline.transport.running:
+            if not self._keys:
+                self._keys_due = time + _KEYS_WAIT
             self._note_key(event, self._timeline.heard_tick(time))
 
     def drum(self, message: midi.Message, time: float) -> None:
@@ -89,6 +91,7 @@ class TakeWriter:
             self._queue_chord(tick, self._chord_at(tick))
         for event in self._held_keys.as_events():
             self._note_key(event, tick)
+            self._keys_due = NOW
         self._queue_tempo(tick, round(self._timeline.transport.tempo, 1))
 
     def stop(self, tick: float) -> None:
@@ -113,13 +116,13 @@ class TakeWriter:
     def due(self) -> float:
         if not self._timeline.transport.running:
             return NEVER
-        if self._keys or self._struck is not None or len(self._queue) > _MOST_QUEUED:
+        if self._struck is not None or len(self._queue) > _MOST_QUEUED:
             return NOW
         # A charted chord is written as it comes, since the player's next one may overrule it.
         tick = self._charted if self._timeline.song.chart else math.inf
         if not self._timeline.transport.source.is_exact:
             tick = min(tick, (self._measured // QUARTER + 1) * QUARTER + 1)
-        return self._timeline.reached_at(tick)
+        return min(self._timeline.reached_at(tick), self._keys_due)
 
     def catch_up(self, now: float) -> None:
         if self._timeline.transport.running:
@@ -160,6 +163,7 @@ class TakeWriter:
             )
             self.note(track, tick, _message_for(event, channel))
         self._keys.clear()
+        self._keys_due = NEVER
 
     def _queue_tempo(self, tick: int, tempo: float) -> None:
         self._tempo = tempo

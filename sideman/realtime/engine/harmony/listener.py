@@ -1,12 +1,14 @@
 """Hearing the player's chords in the song's time."""
 
 import math
+from typing import NamedTuple
 
 from sideman.follower.follower import Follower
 from sideman.follower.held_keys import HeldKeys, KeyEvent
 from sideman.follower.keyboard import BURST, Attack
 from sideman.music.chord import Chord
 from sideman.music.meter import COMMON_TIME, EIGHTH, SIXTEENTH, Meter
+from sideman.realtime.engine.agenda import NEVER, NOW
 from sideman.realtime.engine.controls import ControlState
 from sideman.realtime.engine.harmony.changes import Changes
 from sideman.realtime.engine.harmony.energy import Energy
@@ -15,6 +17,13 @@ from sideman.realtime.engine.time.timeline import Timeline
 
 _AIMED = 0.07  # seconds; an attack this near an eighth was meant for it
 _CHORD_NOTES = 3  # fewer, struck again with no change, say nothing new
+
+
+class _Struck(NamedTuple):
+    first: float  # seconds
+    last: float
+    tick: int  # that it was meant for
+    is_chord: bool
 
 
 class Listener:
@@ -29,6 +38,8 @@ class Listener:
         self._elapsed = 0.0  # ticks up to `last_heard`
         self._place: tuple[Meter, float] = COMMON_TIME, 0
         self._counted: Attack | None = None
+        self._untimed: _Struck | None = None  # that `grace` has yet to hear of
+        self._digest_due = NEVER
 
     @property
     def has_harmony(self) -> bool:
@@ -69,11 +80,13 @@ class Listener:
 
     def settle(self) -> int | None:
         """Name the chord. If one was struck while the song runs, gives the tick it was meant for."""
+        self._learn_timing()  # of the chord before, if there has been no quiet moment since
         follower = self.follower
         before, attack = follower.chord, follower.keys.attack
         tick = self._tick_meant(attack) if attack and self._timeline.transport.running else None
         expectation = None if tick is None else self.changes.expectation(tick)
         follower.settle(expectation)
+        self._digest_due = NOW
         if not attack:
             return None
         is_first_hearing = attack is not self._counted
@@ -85,7 +98,7 @@ class Listener:
         if tick is None:
             self.changes.heard = news or self.changes.heard
             return None
-        self._learn_timing(attack, tick, is_chord=news is not None)
+        self._untimed = _Struck(attack.first, attack.last, tick, is_chord=news is not None)
         if chord and (news or expectation):
             self._take_chord(
                 chord, tick, is_change=chord != before, is_guess=len(attack.pitches) == 1
@@ -108,8 +121,13 @@ class Listener:
         if is_recent and not self._timeline.transport.keeps_own_time:
             self.grace.hear_chord(attack.last - now)
 
-    def digest(self) -> None:
+    def digest_due(self) -> float:
+        return self._digest_due
+
+    def digest(self, now: float) -> None:
         """Work that can wait until no note does."""
+        self._digest_due = NEVER
+        self._learn_timing()
         self.changes.learn()
         self.follower.digest()
 
@@ -122,6 +140,7 @@ class Listener:
         if is_change:
             self.grace.hear_change(tick, self._timeline.song.place(tick).position)
         self.changes.hear(chord, tick, is_guess)
+        self._digest_due = NOW
 
     def _tick_meant(self, attack: Attack) -> int:
         """The nearest eighth if the attack is close to one, or else the nearest sixteenth."""
@@ -132,15 +151,18 @@ class Listener:
             meant = round(position / SIXTEENTH) * SIXTEENTH
         return round(played - position) + meant
 
-    def _learn_timing(self, attack: Attack, tick: int, is_chord: bool) -> None:
+    def _learn_timing(self) -> None:
+        if not self._untimed:
+            return
+        (first, last, tick, is_chord), self._untimed = self._untimed, None
         meter, _, position, *_ = self._timeline.song.place(tick)
         if position % meter.beat:
             return
         beat = self._timeline.arrival(tick)
         if beat == math.inf:
             beat = self._timeline.time_of(tick)
-        if abs(attack.last - beat) >= _AIMED:
+        if abs(last - beat) >= _AIMED:
             return
-        self.grace.hear_attack(attack.first - beat, attack.last - beat)
+        self.grace.hear_attack(first - beat, last - beat)
         if is_chord:
-            self.grace.hear_chord(attack.last - beat)
+            self.grace.hear_chord(last - beat)
