@@ -1,3 +1,4 @@
+import math
 import os
 import sys
 import threading
@@ -5,8 +6,20 @@ from bisect import bisect_right
 
 import pytest
 from planners import noting, perform_with_thread
-from scripted import BAR, clip, engine_for, note_ons, notices, perform, running, struck
+from scripted import (
+    BAR,
+    TestPorts,
+    clip,
+    engine_for,
+    note_ons,
+    notices,
+    perform,
+    run_script,
+    running,
+    struck,
+)
 
+from sideman.evaluate.bench.script import daw, note_by_note, unpredictable
 from sideman.formats.chart import read_chart
 from sideman.music.events import Harmony
 from sideman.music.meter import Meter
@@ -17,6 +30,7 @@ from sideman.realtime.engine.setup import Setup
 from sideman.realtime.loop import Loop
 from sideman.realtime.midi.ports import Ports
 from sideman.realtime.offline import render
+from sideman.soloist.answers import LookAheadRequest
 
 CHART = "C | Am/E Dm | F | G7"
 FREE = {"swing": 0}
@@ -123,3 +137,20 @@ def test_a_worker_gives_up_a_real_time_policy_that_it_has_inherited(monkeypatch)
     monkeypatch.setattr(os, "sched_setscheduler", lambda *arguments: asked.append(arguments[1]))
     ModelWorker().close()
     assert asked == [os.SCHED_OTHER]
+
+
+def test_no_look_ahead_is_begun_on_a_beat_whose_chord_may_cut_a_held_note_short():
+    beats, seconds_a_beat = 200, 0.4  # so an eighth is as long as the earliest notice
+    script = daw(unpredictable(beats, 24, seed=0), beats * 24, 60 / seconds_a_beat)
+    ports, begun_at = TestPorts(note_by_note(script, 0.0001).messages, beats * seconds_a_beat), []
+
+    def take(request):
+        latest_beat = round(ports.now() / seconds_a_beat) * 24
+        if isinstance(request, LookAheadRequest) and (engine.view.last_onset or 0) < latest_beat:
+            begun_at.append(ports.now())
+        return False
+
+    engine = engine_for("folk", soloists={"folk": noting()}, delegate=take)
+    run_script(engine, ports)
+    from_a_beat = [abs(math.remainder(time, seconds_a_beat)) for time in begun_at]
+    assert len(from_a_beat) > 10 and min(from_a_beat) > 0.015

@@ -198,6 +198,11 @@ class EngineView:
             return None
         return NextNote(melody.tick, melody.plan)
 
+    @property
+    def plan_may_change_until(self) -> float:
+        """The time until which a look-ahead may give the next note another plan."""
+        return self._soloist.look_ahead.may_replace_plan_until
+
     def next_doubt(self, now: float) -> int | None:
         """The next tick at which a change of chord is likely, and may call for a note."""
         soloist, since = self._soloist, now - self._listener.grace.seconds

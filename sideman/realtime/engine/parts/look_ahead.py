@@ -3,7 +3,8 @@
 from collections.abc import Callable
 
 from sideman.follower.expectation import alike
-from sideman.realtime.engine.agenda import NEVER
+from sideman.realtime.engine.agenda import NEVER, NOW
+from sideman.realtime.engine.harmony import grace
 from sideman.realtime.engine.parts.part import Stage
 from sideman.realtime.engine.parts.prospect import stretch_from
 from sideman.realtime.engine.parts.questions import Delegate
@@ -16,6 +17,8 @@ from sideman.soloist.soloist import Plan
 _EARLIEST = 0.2  # until then the chords, the controls and the player's call may still change
 _LEAST_NOTICE = 0.025  # with less, the look-ahead is left to the note after
 _LATEST = 0.006  # after this, the prefetcher would have no time to ask about the new plan
+# Seconds around a beat, in which the other thread would take the interpreter from a chord's note.
+_BEFORE_A_BEAT, _AFTER_A_BEAT = 0.02, grace.LONGEST
 
 
 class LookAhead:
@@ -34,6 +37,7 @@ class LookAhead:
         self._delegate, self._note_time = delegate, note_time
         self._wanted: Plan | None = None  # that is to be looked ahead from
         self._is_out = False
+        self._starts_at = NEVER  # when the latest request is to be put to the model
         self._latest: LookAheadRequest | None = None
         self._start = 0  # of the latest request's stretch
         self._end = 0  # of as much of it as is to be played without looking again
@@ -56,6 +60,13 @@ class LookAhead:
         if self._latest:
             self._end = min(self._end, self._start + self._latest.plan.place.meter.beat)
 
+    @property
+    def may_replace_plan_until(self) -> float:
+        """The time until which answers for the melody's plan may turn out to be of no use."""
+        is_wanted = self._wanted is self._melody.plan
+        is_awaited = self._is_out and self._is_current()
+        return self._note_time() - _LATEST if is_wanted or is_awaited else NOW
+
     def due(self) -> float:
         if not self._wanted or self._wanted is not self._melody.plan or self._is_out:
             return NEVER
@@ -66,11 +77,26 @@ class LookAhead:
         assert melody.plan is not None
         until = min(stage.timeline.song.end_of_two_bars(melody.tick), turn_end)
         stretch = stretch_from(stage, melody.tick, until)
-        self._latest = request = LookAheadRequest(melody.soloist, melody.plan, stretch, controls)
+        self._latest = LookAheadRequest(melody.soloist, melody.plan, stretch, controls)
         self._start, self._end = melody.tick, min(until, melody.tick + stretch.length)
         self._wanted = None
         self.begun += 1
-        if self._delegate and self._delegate(request):
+        self._is_out, self._starts_at = True, self._clear_of_a_chord(now)
+        if self._starts_at <= now:
+            self.start(now)
+
+    def start_due(self) -> float:
+        """One whose plan has gone while it waited is dropped at once."""
+        is_waiting = self._starts_at < NEVER
+        return NOW if is_waiting and not self._is_current() else self._starts_at
+
+    def start(self, now: float) -> None:
+        """Put the request to the model, on another thread if there is one."""
+        request, self._starts_at, self._is_out = self._latest, NEVER, False
+        assert request is not None
+        if not self._is_current():
+            self.leave_course()
+        elif self._delegate and self._delegate(request):
             self._is_out = True
         else:
             answer_look_ahead(request)
@@ -90,6 +116,22 @@ class LookAhead:
             if is_current or has_been_played:
                 self.missed += 1
             self.leave_course()
+
+    def _is_current(self) -> bool:
+        """Whether the latest request is about the melody's present plan."""
+        return self._latest is not None and self._latest.plan is self._melody.plan
+
+    def _clear_of_a_chord(self, now: float) -> float:
+        """`now`, unless a chord may be about to cut the held note short, and there is time to wait."""
+        timeline, latest = self._stage.timeline, self._melody.latest
+        if not self._delegate or not latest:
+            return now
+        beat = timeline.next_beat(now - _AFTER_A_BEAT)
+        beat_time = timeline.send_time(beat)
+        is_near = beat > latest.onset and now > beat_time - _BEFORE_A_BEAT
+        has_time = self._note_time() - (beat_time + _AFTER_A_BEAT) >= _EARLIEST / 2
+        is_in_doubt = not self._stage.listener.changes.is_foreseen(beat)
+        return beat_time + _AFTER_A_BEAT if is_near and has_time and is_in_doubt else now
 
     def _is_as_expected(self, latest: OpenEvent, controls: Controls) -> bool:
         request = self._latest

@@ -67,6 +67,7 @@ class NoteScheduler(Part):
             *self._output.tasks(),
             Task(self._plan_due, self._plan),
             Task(self.look_ahead.due, self._begin_look_ahead),
+            Task(self.look_ahead.start_due, self.look_ahead.start),
             Task(self._draft_due, self._ask_for_draft),
         )
 
