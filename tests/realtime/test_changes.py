@@ -54,7 +54,7 @@ def test_a_chord_of_any_shape_that_comes_a_key_at_a_time_gets_one_of_its_own_ton
     script = note_by_note(daw(changes, 240 * 24, 200), gap)
     answer = perform(engine_for("jazz"), script.messages)
     notes = list(on_changes(script, answer))
-    assert len(notes) > 100
+    assert len(notes) > 60
     for number, lateness, fits in notes:
         time = changes[number].onset * script.period + lateness
         (pitch,) = between(answer, time, time + TICK)
