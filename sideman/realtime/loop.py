@@ -40,12 +40,13 @@ class Loop:
     def turn(self) -> None:
         """Read what has come; then do one thing for the engine or a companion, or wait."""
         engine, timer = self._engine, self._timer
+        read_at = timer.now()
         for message, arrived, port in self._ports.receive():
             if engine.receive(message, arrived, port):
                 for companion in self._companions:
                     companion.heard(message, arrived)
         deadline, now = engine.deadline, timer.now()
-        if now >= deadline:
+        if read_at >= deadline:  # or else a key that would put it off may have come unread
             self._send(engine.advance(now), now)
         elif now < deadline - timer.margin:
             self._use_idle_time(now, deadline - timer.margin)
