@@ -1,6 +1,7 @@
 """Setting the process up for a performance, and putting it back afterwards."""
 
 import gc
+import os
 import signal
 import sys
 import threading
@@ -35,5 +36,10 @@ def on_stage(stop: threading.Event, pause: threading.Event) -> Iterator[None]:
         gc.freeze()  # so that no collection has to walk all that was imported
         undo.callback(gc.set_threshold, *gc.get_threshold())
         gc.set_threshold(*_COLLECTION_THRESHOLDS)
+        if os.environ.get("OPENBLAS_NUM_THREADS") != "1":  # the command line has set it
+            from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
+
+            # A matrix product would wait for its other threads, for 40 ms on a busy machine.
+            undo.enter_context(threadpool_limits(1, user_api="blas"))
         undo.enter_context(real_time())
         yield
