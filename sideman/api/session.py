@@ -13,6 +13,7 @@ from sideman.api.options import SongOptions
 from sideman.errors import SidemanError
 from sideman.panel.bridge import Bridge
 from sideman.panel.process import PanelProcess
+from sideman.realtime.companions.collector import Collector
 from sideman.realtime.companions.companion import Companion
 from sideman.realtime.companions.hook_saver import HookSaver
 from sideman.realtime.companions.model_worker import ModelWorker
@@ -73,6 +74,7 @@ def perform(setup: Setup, options: SongOptions, kind: type, session: Session) ->
             from sideman.realtime.midi.link import LinkFollower  # asyncio is slow to import
 
             companions.append(LinkFollower(view))
+        companions.append(Collector())
         if setup.band == "full" and address:
             threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
         stop = session.stop or threading.Event()

@@ -17,6 +17,7 @@ from sideman.evaluate.bench.script import (
 from sideman.music import midi
 from sideman.music.chord import QUALITIES
 from sideman.music.meter import QUARTER
+from sideman.realtime.companions.collector import Collector
 from sideman.realtime.companions.model_worker import ModelWorker
 from sideman.realtime.companions.prefetcher import AnswerPrefetcher
 from sideman.realtime.engine.controls import ControlState
@@ -110,7 +111,7 @@ def _perform(soloist: Soloist, script: Script, **settings: float) -> _Performanc
     engine = _WatchedEngine(controls, Setup(straight=True), worker.take)
     ports = _Stopwatch(script, engine)
     with on_stage(ports.done, pause=threading.Event()):
-        Loop(engine, ports, [worker, AnswerPrefetcher(engine.view)]).run(ports.done)
+        Loop(engine, ports, [worker, AnswerPrefetcher(engine.view), Collector()]).run(ports.done)
     return _Performance(ports.answers, engine.view)
 
 
