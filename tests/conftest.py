@@ -1,5 +1,7 @@
 import os
+import random
 import sys
+from concurrent.futures import wait
 from contextlib import suppress
 from pathlib import Path
 
@@ -8,6 +10,8 @@ from helpers import made_up_tunes
 from hypothesis import settings
 
 from sideman.evaluate.bench.rig import private_jack
+from sideman.realtime import loop
+from sideman.realtime.companions.worker import Worker
 from sideman.soloist.phrasing import PhraseSoloist
 from sideman.soloist.soloist import Soloist
 
@@ -35,6 +39,12 @@ def private_home(tmp_path, monkeypatch):
     monkeypatch.setenv("BROWSER", NO_BROWSER)
 
 
+@pytest.fixture(autouse=True)
+def same_seeds():
+    """Where a test gives no seed, Sideman draws the same ones in every run."""
+    random.seed(0)
+
+
 @pytest.fixture(autouse=sys.platform == "win32")
 def skip_without_links(monkeypatch):
     """Windows makes symbolic links only in its developer mode, and Wine only pretends to."""
@@ -56,6 +66,32 @@ def one_try(monkeypatch):
     It is for long tests that are not about the choice among tries.
     """
     monkeypatch.setattr(PhraseSoloist, "look_ahead", Soloist.look_ahead)
+
+
+class ImaginaryTimer:
+    margin = 0.0
+
+    def __init__(self):
+        self._now = 0.0
+
+    def now(self):
+        return self._now
+
+    def wait(self, until, look_again):
+        self._now = max(self._now, min(until, look_again))
+
+
+@pytest.fixture
+def imaginary_time(monkeypatch):
+    """No work takes any time, on any thread. On the real clock, a busy machine leaves notes out."""
+    submit = Worker.submit
+
+    def submit_and_wait(worker, *arguments):
+        submit(worker, *arguments)
+        wait([job for job, _ in worker._jobs])
+
+    monkeypatch.setattr(Worker, "submit", submit_and_wait)
+    monkeypatch.setattr(loop, "RealTimer", ImaginaryTimer)
 
 
 @pytest.fixture

@@ -298,6 +298,7 @@ def test_next_and_previous_go_through_a_set_with_each_tunes_tempo_and_style():
     assert engine.view.tune == tune()
 
 
+@pytest.mark.usefixtures("imaginary_time")
 def test_a_set_list_is_played_from_the_songbook_in_its_keys(tmp_path):
     (setlist := tmp_path / "gig.txt").write_text("Amazing Grace\nLow Tide\n")
     take = sideman.demo(

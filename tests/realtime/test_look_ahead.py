@@ -121,6 +121,7 @@ def test_a_look_ahead_that_fails_is_mentioned_and_costs_no_note():
     assert ["failed to look ahead" in notice for notice in notices(engine)] == [True]
 
 
+@pytest.mark.usefixtures("imaginary_time")
 def test_live_it_looks_ahead_on_another_thread():
     model, threads, worker = noting(), set(), ModelWorker()
     model.look_ahead = lambda plan, *_: threads.add(threading.current_thread()) or plan

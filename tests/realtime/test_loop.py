@@ -19,6 +19,8 @@ from sideman.realtime.loop import Loop
 from sideman.realtime.midi.ports import Ports
 from sideman.realtime.on_stage import on_stage
 
+pytestmark = pytest.mark.usefixtures("imaginary_time")
+
 
 class Kept(Ports):
     def __init__(self):
