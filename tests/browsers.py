@@ -13,10 +13,9 @@ from urllib.request import ProxyHandler, Request, build_opener
 
 import psutil
 import pytest
-from waiting import wait_for
+from waiting import PATIENCE, wait_for
 from websockets.sync.client import connect
 
-PATIENCE = 20  # seconds
 KEYS = {
     "Backspace": "\ue003",
     "Tab": "\ue004",
@@ -165,7 +164,7 @@ class Browser:
     def ask(self, method, **params):
         number = next(self._numbers)
         self._socket.send(json.dumps({"id": number, "method": method, "params": params}))
-        while (reply := json.loads(self._socket.recv(3 * PATIENCE))).get("id") != number:
+        while (reply := json.loads(self._socket.recv(PATIENCE))).get("id") != number:
             if reply.get("params", {}).get("type") == "javascript":
                 self.errors.append(reply["params"]["text"])
         if reply["type"] == "error":
@@ -187,7 +186,7 @@ class Browser:
             with suppress(FileNotFoundError):
                 return path.stat().st_size
 
-        wait_for(is_whole, PATIENCE)
+        wait_for(is_whole)
         return path
 
     def close_tabs(self):

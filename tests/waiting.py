@@ -2,10 +2,12 @@
 
 import time
 
+PATIENCE = 60  # seconds; only a test that fails waits so long
 
-def wait_for(condition, seconds=10):
+
+def wait_for(condition):
     """Gives the condition's first true value."""
-    end = time.monotonic() + seconds
+    end = time.monotonic() + PATIENCE
     while not (value := condition()):
         assert time.monotonic() < end
         time.sleep(0.005)

@@ -20,6 +20,7 @@ from sideman.formats.midi.reader import read_midi
 from sideman.music import midi
 from sideman.music.sheet import Change
 from sideman.music.symbols import parse_chord
+from sideman.realtime import terminal
 from sideman.realtime.companions.recorder import takes_folder
 
 Studio = WinMMDriver if sys.platform == "win32" else WinMMStandIn
@@ -43,11 +44,13 @@ def play_a_bar(daw, synth, symbol):
     return [message[1] for message in answer if midi.kind_of(message) == midi.NOTE_ON]
 
 
-def test_it_plays_on_as_devices_are_unplugged(tmp_path, capfd):
+def test_it_plays_on_as_devices_are_unplugged(tmp_path, monkeypatch):
     printed, stop = [], threading.Event()
+    # Reading pytest's capture empties it, and would lose a line that was written just then.
+    monkeypatch.setattr(terminal, "_write", lambda _, text: printed.append(text))
 
     def has_printed(words):
-        return wait_for(lambda: printed.extend(capfd.readouterr()) or words in "".join(printed), 60)
+        return wait_for(lambda: words in "".join(printed))
 
     with Studio() as studio, ThreadPoolExecutor(1) as thread:
         others = [studio.plug(direction, "Launchpad") for direction in ("input", "output")]
@@ -88,12 +91,13 @@ def test_the_demo_plays_and_its_panel_gives_the_take_as_musicxml():
             return reply.read()
 
     opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-    with started("-m", "sideman", "demo", "--tempo", "240", "--style", "folk") as demo:
+    options = "--tempo", "240", "--style", "folk", "--seed", "1"
+    with started("-m", "sideman", "demo", *options) as demo:
         address = demo.lines[0].removeprefix("panel: ").strip()
         with opener.open(address) as page:
             assert b"Sideman" in page.read()
         (take,) = wait_for(
-            lambda: [each for each in takes_folder().glob("*.mid") if each.stat().st_size], 60
+            lambda: [each for each in takes_folder().glob("*.mid") if each.stat().st_size]
         )
         score = call(do="download", name=take.name, suffix=".musicxml", style="folk")
     assert b"<score-partwise" in score
