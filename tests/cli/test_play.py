@@ -10,15 +10,16 @@ from sideman.formats.sheets import read_sheet
 
 
 def test_demo_plays_its_bars_and_saves_the_take(tmp_path):
-    result = run("demo", "--bars", 2, "--tempo", 240, "--no-panel", "-o", tmp_path / "take.mid")
+    options = "--bars", 2, "--tempo", 120, "--seed", 1, "--no-panel"
+    result = run("demo", *options, "-o", tmp_path / "take.mid")
     assert "ready: jazz on CPUExecutionProvider" in result.stdout and "bar 2" in result.stdout
     take = mido.MidiFile(tmp_path / "take.mid")
     assert [track.name for track in take.tracks[1:]] == ["melody", "chords"]
-    assert take.length == pytest.approx(2)
+    assert take.length == pytest.approx(4)
 
 
 def test_demo_trades_bars_with_its_stand_in(tmp_path):
-    options = "--trade", 1, "--style", "abc", "--bars", 2, "--tempo", 200, "--no-panel"
+    options = "--trade", 1, "--style", "abc", "--bars", 2, "--tempo", 100, "--seed", 1, "--no-panel"
     assert "your turn" in run("demo", *options, "-o", tmp_path / "take.mid").stdout
     call, answer = (read_sheet(tmp_path / "take.mid", track=name) for name in ("player", "melody"))
     assert call.notes[-1].onset < call.bar_lines[1] <= answer.notes[0].onset

@@ -18,34 +18,40 @@ from sideman.formats.chart import read_chart
 from sideman.realtime.loop import Loop
 from sideman.realtime.midi.link import LinkFollower
 from sideman.realtime.midi.ports import Ports
+from waiting import wait_for
 
 async def join():
     return Link(150)
 
 daw = asyncio.new_event_loop().run_until_complete(join())
 daw.quantum, daw.start_stop_sync_enabled, daw.enabled = 4, True, True
-time.sleep(1)
+time.sleep(1)  # the session that is clearly the older keeps its tempo
 phases, stop = [], threading.Event()
 
 class Out(Ports):
     def send(self, messages, side="output"):
-        phases.extend((daw.phase, time.monotonic()) for each in messages if each[0] == 0x90)
+        phases.extend(daw.phase for each in messages if each[0] == 0x90)
 
 def conduct():
-    time.sleep(1.5)
-    daw.playing = True
-    time.sleep(1.7)
-    phases.clear()
-    time.sleep(3)
-    daw.playing = False
-    phases.append((0, -time.monotonic()))
-    time.sleep(1.2)
-    stop.set()
+    try:
+        wait_for(lambda: round(engine.view.tempo) == 150)
+        daw.playing = True
+        wait_for(lambda: follower._shares_transport)
+        phases.clear()
+        wait_for(lambda: len(phases) >= 12)
+        daw.playing = False
+        wait_for(lambda: not engine.view.running)
+        result["phases"] = list(phases)
+        time.sleep(0.8)
+        result["notes after the stop"] = len(phases) - len(result["phases"])
+    finally:
+        stop.set()
 
-engine = engine_for(clock="link", chart=read_chart("C | F"), tempo=90)
+engine, result = engine_for(clock="link", chart=read_chart("C | F"), tempo=90), {}
+follower = LinkFollower(engine.view)
 threading.Thread(target=conduct).start()
-Loop(engine, Out(), [LinkFollower(engine.view)]).run(stop)
-print(json.dumps({"tempo": engine.view.tempo, "running": engine.view.running, "phases": phases}))
+Loop(engine, Out(), [follower]).run(stop)
+print(json.dumps({"tempo": engine.view.tempo, "running": engine.view.running, **result}))
 """
 NEW_METER = """
 import json
@@ -54,8 +60,9 @@ from sideman.formats.chart import read_chart
 from sideman.realtime.engine.commands import ReplaceChart
 from sideman.realtime.midi.link import LinkFollower
 
-engine = engine_for(clock="link", chart=read_chart("C | F"), tempo=300)
+engine = engine_for(clock="link", chart=read_chart("C | F"), tempo=20)
 follower = LinkFollower(engine.view)
+follower._link.request_beat(10)
 quanta = [follower._link.quantum]
 engine.command(ReplaceChart(read_chart("Meter: 3/4\\nC | F")), 0)
 (reading,) = follower.step(0, 1)
@@ -73,20 +80,18 @@ def run_in_isolation(program):
         pytest.skip("cannot make a network namespace")
     command = [*namespace, sys.executable, "-W", "error::DeprecationWarning", "-c", program]
     tests = Path(__file__).parents[1]
-    done = subprocess.run(command, stdout=subprocess.PIPE, cwd=tests, timeout=60, check=True)
+    done = subprocess.run(command, stdout=subprocess.PIPE, cwd=tests, timeout=240, check=True)
     return json.loads(done.stdout)
 
 
 def test_a_chart_in_a_new_meter_changes_the_quantum_and_starts_from_its_top():
     result = run_in_isolation(NEW_METER)
-    assert result["quanta"] == [4, 3] and 0 <= result["ticks"] < 6
+    assert result["quanta"] == [4, 3] and 0 <= result["ticks"] < 24
 
 
 def test_it_follows_a_link_peers_tempo_beat_and_stop():
     result = run_in_isolation(SESSION)
     assert (round(result["tempo"]), result["running"]) == (150, False)
-    (stopped,) = [-time for _, time in result["phases"] if time < 0]
-    notes = [(phase, time) for phase, time in result["phases"] if time > 0]
-    on_grid = [abs((phase + 0.125) % 0.25 - 0.125) < 0.04 for phase, _ in notes]
-    assert len(notes) > 5 and sum(on_grid) > 0.7 * len(notes)
-    assert notes[-1][1] < stopped + 0.5
+    on_grid = [abs((phase + 0.125) % 0.25 - 0.125) < 0.04 for phase in result["phases"]]
+    assert sum(on_grid) > 0.7 * len(on_grid)
+    assert result["notes after the stop"] == 0

@@ -95,6 +95,7 @@ def test_notes_and_clock_come_in_order_with_their_times(studio, ports):
     ports.open("input", "keystation")
     assert carries_in(keys, ports)
     start, arrivals = time.perf_counter(), []
+    heard_by(ports)  # no message is timed before the last look that found nothing
     for message in (CLOCK, OTHER_NOTE, CLOCK):
         keys.send(message)
     wait_for(
@@ -105,7 +106,7 @@ def test_notes_and_clock_come_in_order_with_their_times(studio, ports):
     )
     assert [tuple(each.message) for each in arrivals] == [CLOCK, OTHER_NOTE, CLOCK]
     times = [each.time for each in arrivals]
-    assert times == sorted(times) and start - 0.1 < times[0] <= times[-1] <= time.perf_counter()
+    assert times == sorted(times) and start <= times[0] <= times[-1] <= time.perf_counter()
 
 
 def test_a_name_must_pick_out_one_port_and_a_whole_name_always_does(studio, ports):
