@@ -38,6 +38,16 @@ export async function call(request, path = "call") {
   return reply;
 }
 
+// Gives a function that runs each action that it is given once the one before has ended.
+export function oneAtATime() {
+  let latest = Promise.resolve();
+  return (action) => {
+    const result = latest.then(action);
+    latest = result.catch(() => {});
+    return result;
+  };
+}
+
 export function connect() {
   open("connecting");
   setInterval(ping, PING_INTERVAL);

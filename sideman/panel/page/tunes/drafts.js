@@ -1,20 +1,13 @@
 // Keeps whatever is typed in a draft on Sideman's disk, so that no click, reload or restart loses it.
 // A page writes only drafts of its own. Typing on in an older one replaces it, unless another tab has changed it.
 
-import { call } from "../link.js";
+import { call, oneAtATime } from "../link.js";
 
 const unsent = new Map(); // by name: the latest text, and the draft that it replaces
-let sending = Promise.resolve();
+const inTurn = oneAtATime(); // so that an older text never lands on a newer one
 
 export const kindOf = (name) => name.split("-")[0];
 export const newDraftName = (kind) => `${kind}-${crypto.randomUUID()}`;
-
-// Calls go one at a time, so that an older text never lands on a newer one.
-function inTurn(action) {
-  const result = sending.then(action);
-  sending = result.catch(() => {});
-  return result;
-}
 
 const draftCall = (request) => call(request, "drafts");
 
@@ -31,6 +24,7 @@ export function keepDraft(name, text, replaces) {
   return inTurn(sendUnsent);
 }
 
+export const isKeeping = () => unsent.size > 0;
 export const yetToReplace = (name) => unsent.get(name)?.replaces;
 export const retryDrafts = () => inTurn(sendUnsent);
 export const discardDraft = ({ name, text }) => inTurn(() => draftCall({ do: "discard", name, text }));
@@ -38,5 +32,5 @@ export const readDraft = (name) => inTurn(async () => (await draftCall({ do: "op
 export const listDrafts = () => inTurn(async () => (await draftCall({ do: "list" })).drafts);
 
 addEventListener("beforeunload", (event) => {
-  if (unsent.size) event.preventDefault();
+  if (isKeeping()) event.preventDefault();
 });

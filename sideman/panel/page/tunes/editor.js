@@ -4,7 +4,7 @@ import { byId, setText } from "../dom.js";
 import { call } from "../link.js";
 import { ask, notify } from "../notices.js";
 import { state, update, watch } from "../state.js";
-import { discardDraft, keepDraft, newDraftName, retryDrafts, yetToReplace } from "./drafts.js";
+import { discardDraft, isKeeping, keepDraft, newDraftName, retryDrafts, yetToReplace } from "./drafts.js";
 
 const KINDS = {
   tune: {
@@ -67,7 +67,7 @@ function noteTyping(replaces = ownName ? null : draft) {
   remember();
   byId("editor-state").ariaBusy = true;
   keepDraft(ownName, area.value, replaces).then(
-    () => (byId("editor-state").ariaBusy = false),
+    () => (byId("editor-state").ariaBusy = isKeeping()),
     (error) => showFault(new Error(`This text is not being kept: ${error.message}`)),
   );
 }
