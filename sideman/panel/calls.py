@@ -94,8 +94,8 @@ class Calls:
                 return {}
             case {"do": "sounds"}:
                 return sounds.on_offer()
-            case {"do": "choose sounds", "choices": choices}:
-                sounds.choose(choices)
+            case {"do": "choose sounds", "changes": changes}:
+                sounds.choose(changes)
                 return {}
             case {"do": "instrument", "part": part, "style": str(style)} if part in sounds.PARTS:
                 return sounds.packed_instrument(part, style)

@@ -2,6 +2,7 @@
 
 import json
 import struct
+import threading
 from typing import Any, get_args
 
 import numpy as np
@@ -13,6 +14,7 @@ from sideman.sound.instruments import instrument_for, room
 
 PARTS = get_args(choices.Part)
 _LARGEST_INSTRUMENT = 256 * MEGABYTE  # of samples; a browser holds each at twice the size
+_saving = threading.Lock()
 
 
 def on_offer() -> dict[str, Any]:
@@ -24,15 +26,24 @@ def on_offer() -> dict[str, Any]:
     }
 
 
-def choose(values: object) -> None:
+def choose(changes: object) -> None:
+    """Whatever is not given stays as it is saved, since another page may have chosen it."""
+    given = choices.checked_choices(changes, "the sound")
+    with _saving:
+        saved = choices.load_choices()
+        update = given.model_dump(exclude_unset=True) | {"levels": saved.levels | given.levels}
+        chosen = saved.model_copy(update=update)
+        if chosen.soundfont != saved.soundfont:
+            _check_soundfont(chosen)
+        choices.save_choices(chosen)
+
+
+def _check_soundfont(chosen: choices.Choices) -> None:
     """A SoundFont is saved as the choice only once it is known to play."""
-    chosen = choices.checked_choices(values, "the sound")
-    if chosen.soundfont != choices.load_choices().soundfont:
-        if chosen.soundfont not in ("", *choices.own_soundfonts()):
-            raise SidemanError(f"{chosen.soundfont} is not in {choices.soundfonts_folder()}")
-        for part in PARTS:
-            instrument_for(part, "", chosen)
-    choices.save_choices(chosen)
+    if chosen.soundfont not in ("", *choices.own_soundfonts()):
+        raise SidemanError(f"{chosen.soundfont} is not in {choices.soundfonts_folder()}")
+    for part in PARTS:
+        instrument_for(part, "", chosen)
 
 
 def packed_instrument(part: choices.Part, style: str) -> bytes:

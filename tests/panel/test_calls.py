@@ -21,6 +21,7 @@ from sideman.panel.packing import pack, unpack
 from sideman.panel.tune_text import sheet_of, text_of
 from sideman.realtime.takes_folder import takes_folder
 from sideman.songbook import Songbook
+from sideman.sound.choices import Choices, load_choices
 
 DRAFT = "tune-0123abcd"
 
@@ -164,6 +165,13 @@ def test_takes_are_listed_even_if_damaged_and_download_as_sound(book):
     assert listed == {"bad.mid": ("", 0), "good.mid": ("Good", pytest.approx(2, abs=0.1))}
     assert "error" in answer(book, do="hear", name="bad.mid")
     assert answer(book, do="download", name="good.mid", suffix=".wav", style="pop")[8:12] == b"WAVE"
+
+
+def test_one_choice_of_sound_leaves_the_others_as_they_are(book):
+    for changes in ({"levels": {"bass": 0}}, {"lead": "Flute"}, {"levels": {"drums": 2}}):
+        assert answer(book, do="choose sounds", changes=changes) == {}
+    assert "error" in answer(book, do="choose sounds", changes={"soundfont": "absent.sf2"})
+    assert load_choices() == Choices(lead="Flute", levels={"bass": 0, "drums": 2})
 
 
 def test_the_server_answers_only_its_own_page_and_the_music_outlives_it():
