@@ -44,6 +44,7 @@ CHROMIUM_UNWANTED = [
     "disable-backgrounding-occluded-windows",
     "disable-background-timer-throttling",
 ]
+STEPS = 6  # in a drag
 IS_ROOT = hasattr(os, "geteuid") and os.geteuid() == 0
 
 
@@ -125,7 +126,11 @@ def _firefox(stack, folder):
         pytest.skip("needs firefox")
     if not shutil.which("pulseaudio"):
         pytest.skip("needs pulseaudio, for Firefox's sound")
-    preferences = {"browser.download.folderList": 2, "browser.download.dir": f"{folder}/downloads"}
+    preferences = {
+        "browser.download.folderList": 2,
+        "browser.download.dir": f"{folder}/downloads",
+        "browser.download.alwaysOpenPanel": False,  # it would take the keys, at some later moment
+    }
     (profile := folder / "profile").mkdir()
     lines = [
         f"user_pref({json.dumps(name)}, {json.dumps(value)});"
@@ -276,9 +281,24 @@ class Tab:
     def mentions(self, selector, text):
         self.until(f"{self.element(selector)}?.textContent ?? ''", lambda shown: text in shown)
 
+    def record(self, selector):
+        """Keeps each text that the element has from now on, since a look could miss a brief one."""
+        self.js(
+            f"""(e => {{
+                e.shown = [];
+                new MutationObserver(() => e.shown.push(e.textContent)).observe(e, {{childList: true}});
+            }})(document.querySelector({json.dumps(selector)}))"""
+        )
+
+    def has_shown(self, selector, text):
+        self.until(
+            f"document.querySelector({json.dumps(selector)}).shown", lambda texts: text in texts
+        )
+
     # Doing
 
-    def point(self, *target, actions):
+    def _move_to(self, *target):
+        """As an action, once the target is there to be pressed."""
         x, y = self.until(
             f"""(e => {{
                 if (!e || e.disabled) return null;
@@ -288,17 +308,42 @@ class Tab:
                 return e.contains(document.elementFromPoint(...middle)) && middle;
             }})({self.element(*target)})"""
         )
-        self.mouse({"type": "pointerMove", "x": x, "y": y}, *actions)
+        return {"type": "pointerMove", "x": x, "y": y}
 
-    def mouse(self, *actions):
-        self.pointer("mouse", *actions)
-
-    def pointer(self, kind, *actions):
+    def _pointer(self, kind, name, actions):
         buttons = [
             {"type": each, "button": 0} if isinstance(each, str) else each for each in actions
         ]
-        device = {"type": "pointer", "id": kind, "parameters": {"pointerType": kind}}
+        device = {"type": "pointer", "id": name, "parameters": {"pointerType": kind}}
         self._ask("input.performActions", actions=[device | {"actions": buttons}])
+
+    def point(self, *target, actions):
+        self.mouse(self._move_to(*target), *actions)
+
+    def mouse(self, *actions):
+        self._pointer("mouse", "mouse", actions)
+
+    def touch(self, finger, *target):
+        self._pointer("touch", finger, [self._move_to(*target), "pointerDown"])
+
+    def drag(self, finger, across, down):
+        """By so many pixels, in steps as a finger does."""
+        step = {
+            "type": "pointerMove",
+            "origin": "pointer",
+            "x": across // STEPS,
+            "y": down // STEPS,
+        }
+        self._pointer("touch", finger, [step] * STEPS)
+
+    def slide(self, finger, *target):
+        self._pointer("touch", finger, [self._move_to(*target)])
+
+    def lift(self, finger):
+        self._pointer("touch", finger, ["pointerUp"])
+
+    def tap(self, finger, *target):
+        self._pointer("touch", finger, [self._move_to(*target), "pointerDown", "pointerUp"])
 
     def click(self, *target):
         self.point(*target, actions=["pointerDown", "pointerUp"])

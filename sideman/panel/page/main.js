@@ -12,6 +12,7 @@ import "./stage/now.js";
 import "./stage/roll.js";
 import "./stage/turn.js";
 import "./takes.js";
+import "./touch.js";
 import "./transport.js";
 import "./tunes/files.js";
 import "./tunes/library.js";

@@ -23,7 +23,8 @@ function release(source) {
   if (!held.has(source)) return;
   const { pitches, element } = held.get(source);
   held.delete(source);
-  element?.classList.remove("down");
+  const isStillHeld = [...held.values()].some((other) => other.element === element);
+  element?.classList.toggle("down", isStillHeld);
   send({ do: "keys", pitches, down: false });
 }
 
