@@ -54,8 +54,8 @@ def panel(browser):
     with ExitStack() as stack:
 
         def start(*arguments):
-            player = stack.enter_context(started("-m", "sideman", *arguments))
-            address = player.lines[0].split()[1]
+            player = stack.enter_context(started("-m", "sideman", *arguments, "--seed", "1"))
+            (address,) = [line.split()[1] for line in player.lines if line.startswith("panel:")]
             tab = browser.open(address)
             tab.player, tab.address = player, address
             tab.until("document.querySelectorAll('#pads button').length", 8)

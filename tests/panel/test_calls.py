@@ -10,7 +10,7 @@ import psutil
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from waiting import wait_for
+from waiting import PATIENCE, wait_for
 from websockets.sync.client import connect
 
 import sideman
@@ -175,13 +175,14 @@ def test_one_choice_of_sound_leaves_the_others_as_they_are(book):
 
 
 def test_the_server_answers_only_its_own_page_and_the_music_outlives_it():
-    with started(
-        "-m", "sideman", "demo", "--tempo", "400", "--chart", "Title: Mine\nC | F"
-    ) as demo:
+    options = "--tempo", "400", "--chart", "Title: Mine\nC | F", "--seed", "1"
+    with started("-m", "sideman", "demo", *options) as demo:
         address = urlsplit(demo.lines[0].split()[1])
 
         def status(path, method="GET", body=None, **headers):
-            connection = http.client.HTTPConnection(address.hostname, address.port, timeout=20)
+            connection = http.client.HTTPConnection(
+                address.hostname, address.port, timeout=PATIENCE
+            )
             connection.request(method, path, body, headers)
             return connection.getresponse().status
 
@@ -197,7 +198,7 @@ def test_the_server_answers_only_its_own_page_and_the_music_outlives_it():
             page.send(json.dumps({"do": "tempo", "value": 390}))
             state = {}
             while state.get("status", {}).get("tempo") != 390 or "set" not in state:
-                state |= json.loads(page.recv(20)).get("state", {})
+                state |= json.loads(page.recv(PATIENCE)).get("state", {})
             assert state["set"]["titles"] == ["Mine"]
 
         for child in psutil.Process(demo.process.pid).children(recursive=True):

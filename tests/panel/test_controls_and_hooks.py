@@ -10,7 +10,8 @@ from sideman.realtime.settings import load_settings
 
 INTENSITY = "document.querySelector('#control-intensity').valueAsNumber"
 IS_AUTO = "document.querySelector('#control-auto-intensity').ariaPressed"
-RIFF = "X:1\nM:4/4\nL:1/8\nK:C\nCCCC cccc |"
+RIFF_BARS = 4  # all alike, since a busy machine may leave a note out of any one
+RIFF = "X:1\nM:4/4\nL:1/8\nK:C\n" + "CCCC cccc |" * RIFF_BARS
 LINE = """import("./notes.js").then(({onNote}) => {
     window.line = [];
     onNote(({part, pitch, velocity}) => part === "lead" && velocity && line.push(pitch));
@@ -85,6 +86,7 @@ def test_the_keyboard_alone_sets_the_key_the_intensity_the_feel_and_a_hook(panel
     tab.mentions("#notices", "Cannot load chords.txt: there is no melody")
 
     tab.tab_to("#download-hook")
-    tab.press("Enter")  # last, since Firefox then gives the keys to its list of downloads
+    tab.press("Enter")
     clip = tab.browser.downloaded("hook-2.mid")
-    assert [note.pitch for note in read_sheet(clip).notes] == [60, 60, 60, 60, 72, 72, 72, 72]
+    bar = [60, 60, 60, 60, 72, 72, 72, 72]
+    assert [note.pitch for note in read_sheet(clip).notes] == bar * RIFF_BARS

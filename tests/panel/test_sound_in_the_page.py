@@ -36,6 +36,10 @@ WATCH_BENDS = """(() => {
     };
 })()"""
 
+# A note that reaches the page late is left out. With its clock stopped, none is late.
+STOP_THE_CLOCK = "(now => (performance.now = () => now))(performance.now())()"
+WATCH_PEAKS = "(window.peaks = [], setInterval(() => peaks.push(peak()), 20))"
+
 
 def is_silent(peak):
     return peak < 0.001
@@ -43,6 +47,10 @@ def is_silent(peak):
 
 def is_heard(peak):
     return 0.02 < peak < 1
+
+
+def has_been_heard(peaks):
+    return any(map(is_heard, peaks))
 
 
 def with_instruments(tab):
@@ -74,9 +82,11 @@ def test_the_first_pad_sounds_shared_notes_last_and_a_panic_ends_them(panel):
     tab.js(
         "import('./notes.js').then(({onNote}) => onNote((note) => note.live && !note.velocity && (window.ended ??= []).push(note.pitch)))"
     )
+    tab.js(STOP_THE_CLOCK)
+    tab.js(WATCH_PEAKS)
     tab.key_down("1")
     tab.until("starts.length")
-    tab.until("peak()", is_heard)
+    tab.until("peaks", has_been_heard)
     tab.shows("#sound", "Sound on")
     tab.key_down("2")
     tab.key_up("1")
@@ -127,18 +137,21 @@ def test_a_take_is_heard_on_the_chosen_lead_and_a_missing_one_is_a_notice(panel,
     )
     tab.shows("#who", "Ready")
     tab.go_to_view("Controls")
+    tab.mentions("#lead", "Piano")
     tab.tab_to("#lead")
     tab.press("End")
-    wait_for(lambda: load_choices().lead == "Piano")
     tab.tab_to("#level-bass")
     tab.press("Home")
-    wait_for(lambda: load_choices().levels == {"bass": 0})
+    wait_for(lambda: load_choices() == Choices(lead="Piano", levels={"bass": 0}))
     tab.go_to_view("Takes")
+    tab.until("peak()", is_silent)
+    tab.js(WATCH_PEAKS)
     tab.click("#take-list button", "Hear")
-    tab.until("peak()", is_heard)
+    tab.until("peaks", has_been_heard)
+    tab.until("document.querySelector('#hearing').hidden")  # which moves the buttons
     tab.player.process.send_signal(signal.SIGSTOP)  # so that it cannot save the take again
     try:
-        time.sleep(0.1)
+        tab.mentions("#outage", "not answering")
         (take,) = (tmp_path / "xdg_data_home/sideman/takes").glob("*.mid")
         take.unlink()
         tab.click("#take-list button", "WAV")
@@ -148,7 +161,7 @@ def test_a_take_is_heard_on_the_chosen_lead_and_a_missing_one_is_a_notice(panel,
 
 
 def test_a_live_scoop_bends_the_sample_that_is_sounding(panel):
-    tab = panel("demo", "--expression", "1", "--density", "0.2", "--style", "folk", "--seed", "1")
+    tab = panel("demo", "--expression", "1", "--density", "0.2", "--style", "folk")
     with_instruments(tab).js(WATCH_BENDS)
     tab.click("#title")
     tab.until("bends", lambda cents: any(-100 <= each < -30 for each in cents))

@@ -1,7 +1,7 @@
 """Playing from the stage and the controls, in a browser."""
 
+import signal
 import time
-from contextlib import contextmanager
 
 import pytest
 from waiting import wait_for
@@ -13,20 +13,18 @@ CONTROLS = "a, button, input, select, textarea"
 SHOWN = (
     f"[...document.querySelectorAll('{CONTROLS}')].filter(e => e.checkVisibility() && !e.disabled)"
 )
-HESITATION = {"type": "pause", "duration": 120}  # milliseconds, within a double click
+# A real one would be a click of its own, if a busy machine held it up.
+SECOND_CLICK = "document.querySelector('#run').dispatchEvent(new MouseEvent('click', {detail: 2}))"
+COVERED = """(() => {
+    const notices = document.querySelector('#notices').getBoundingClientRect();
+    const isHidden = ({top, bottom}) => bottom > innerHeight || (top < notices.bottom && bottom > notices.top);
+    return [...document.querySelectorAll('#pads button, #cues button')]
+        .filter(e => isHidden(e.getBoundingClientRect())).map(e => e.textContent);
+})()"""
 OVERFLOWING = """[...document.querySelectorAll('.fitted > span')]
     .filter(e => { const text = new Range(); text.selectNodeContents(e);
         return text.getBoundingClientRect().width > e.parentElement.clientWidth + 1; })
     .map(e => e.textContent)"""
-
-
-@contextmanager
-def finger_on(tab, selector):
-    box = tab.js(f"document.querySelector({selector!r}).getBoundingClientRect()")
-    x, y = round(box["x"] + box["width"] / 2), round(box["y"] + box["height"] / 2)
-    tab.pointer("touch", {"type": "pointerMove", "x": x, "y": y}, "pointerDown")
-    yield
-    tab.pointer("touch", "pointerUp")
 
 
 def test_it_counts_in_counts_down_each_turn_takes_cues_and_ends(panel):
@@ -53,18 +51,27 @@ def test_it_counts_in_counts_down_each_turn_takes_cues_and_ends(panel):
     tab.key_up("3")
     assert tab.js("document.querySelector('#who').textContent") == "Ready"
 
-    tab.point("#run", actions=["pointerDown", "pointerUp", HESITATION, "pointerDown", "pointerUp"])
-    tab.shows("#who", "Count-in")
-    tab.shows("#chorus", "Chorus 1")
+    tab.record("#who")
+    tab.record("#chorus")
+    tab.click("#run")
+    tab.shows("#run", "Stop")
+    tab.js(SECOND_CLICK)
+    tab.has_shown("#who", "Count-in")
+    tab.has_shown("#chorus", "Chorus 1")
     tab.shows("#chord", "Abmaj7#11")
     for size in ((400, 800), (1280, 720)):
         tab.resize(*size)
         assert tab.js(OVERFLOWING) == []
-    with finger_on(tab, "#control-end"):  # it may yet scroll, so nothing happens until it lifts
-        time.sleep(0.3)
-        assert not tab.js("document.querySelector('#cues .coming')?.id")
-        assert tab.js("document.querySelector('#who').textContent") in ("Sideman", "You")
-    tab.shows("#who", "The end")
+        tab.js("import('./notices.js').then(({notify}) => notify('a long notice '.repeat(9)))")
+        assert tab.js(COVERED) == []
+    tab.touch("thumb", "#control-end")  # it may yet scroll, so nothing happens until it lifts
+    time.sleep(0.3)
+    assert not tab.js("document.querySelector('#cues .coming')?.id")
+    assert tab.js("document.querySelector('#who').textContent") in ("Sideman", "You")
+    tab.key_down("1")  # once the player is quiet, the end gives way to "Ready"
+    tab.lift("thumb")
+    tab.has_shown("#who", "The end")
+    tab.key_up("1")
 
 
 def test_with_no_chart_the_pads_and_letters_set_the_chord(panel):
@@ -91,8 +98,9 @@ def test_with_no_chart_the_pads_and_letters_set_the_chord(panel):
     tab.mouse("pointerUp")
     tab.click("#run")
     tab.shows("#outlook", "Play a chord, or press Play")
+    tab.record("#who")
     tab.press("Space")
-    tab.shows("#who", "Count-in")
+    tab.has_shown("#who", "Count-in")
     tab.shows("#clock", "Its own time")
 
 
@@ -101,7 +109,14 @@ def test_a_held_arrow_loses_no_step_and_each_save_says_how_it_went(panel, tmp_pa
     tab = panel("demo", "--settings", str(settings))
     tab.go_to_view("Controls")
     tab.tab_to("#control-density")
-    tab.key_down(*["Right"] * 30)
+    tab.player.process.send_signal(signal.SIGSTOP)  # so that all its reports are old
+    try:
+        tab.key_down(*["Right"] * 15)
+        tab.mentions("#outage", "not answering")
+        tab.key_down(*["Right"] * 15)
+    finally:
+        tab.player.process.send_signal(signal.SIGCONT)
+    tab.until("document.querySelector('#outage').hidden")
     tab.key_up("Right")
     tab.shows("#control-density-value", "0.80")
     tab.click("#save-settings")

@@ -1,7 +1,10 @@
 """Typing, keeping and playing tunes, in a browser."""
 
+from waiting import wait_for
+
 from sideman.formats.sheets import read_sheet
 from sideman.panel import drafts
+from sideman.realtime.takes_folder import takes_folder
 from sideman.songbook import Songbook
 
 SELECTED = "(e => e.value.slice(e.selectionStart, e.selectionEnd))(document.querySelector('#text'))"
@@ -52,10 +55,11 @@ def test_a_typed_chart_is_checked_played_saved_and_recorded_as_text(panel, tmp_p
     songbook = tmp_path / "xdg_data_home/sideman/songbook"
     assert Songbook(songbook).find("<b>x</b>").changes[0].chord.symbol == "Amaj7#11"
 
+    (take,) = wait_for(lambda: list(takes_folder().glob("*.mid")))
+    wait_for(lambda: b"<b>x</b>" in take.read_bytes())  # it is saved at each bar line
     tab.go_to_view("Takes")
     tab.mentions("#take-list", "<b>x</b>")
     tab.click("#take-list button", "MusicXML")
-    (take,) = (tmp_path / "xdg_data_home/sideman/takes").glob("*.mid")
     download = tab.browser.downloaded(f"{take.stem}.musicxml")
     assert read_sheet(download).title == "<b>x</b>"
 
