@@ -8,6 +8,7 @@ from sideman.realtime.takes_folder import takes_folder
 from sideman.songbook import Songbook
 
 SELECTED = "(e => e.value.slice(e.selectionStart, e.selectionEnd))(document.querySelector('#text'))"
+COUNT_SOCKETS = "(window.sockets = 0, WebSocket = class extends WebSocket { count = ++sockets; }, 0)"
 SOON_OVER = ("demo", "--chart", "C", "--arrangement", "tacet", "--tempo", "400")
 CHART = "Title: <b>x</b>\nTempo: 360\nAbmaj7#11 | Eb"
 
@@ -97,6 +98,7 @@ def test_typed_text_outlives_a_reload_a_click_another_tab_and_a_restart(panel, b
     tab.shows("#editor-state[aria-busy=false]", "kept as a draft")
     tab.player.process.terminate()
     tab.mentions("#outage", "Sideman has stopped")
+    tab.js(COUNT_SOCKETS)
 
     again = panel(*SOON_OVER)
     again.go_to_view("Tunes")
@@ -105,6 +107,7 @@ def test_typed_text_outlives_a_reload_a_click_another_tab_and_a_restart(panel, b
     again.click("#shelves button", "Two")
     again.holds("#text", "Title: Two\n")
     assert again.js("document.querySelectorAll('[aria-label^=Discard]').length") == 2
+    assert tab.js("sockets") == 0  # or Firefox would keep the new page waiting
 
 
 def test_files_links_and_set_lists_reach_the_stage_by_keyboard_alone(panel, tmp_path):

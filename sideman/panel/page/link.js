@@ -67,8 +67,14 @@ function open(link) {
     clearTimeout(watchdog);
     watchdog = undefined;
     if (hasOpened) open("connecting");
-    else setTimeout(open, RETRY, "gone");
+    else awaitServer();
   });
+}
+
+// It asks for a file. After many failed sockets, Firefox holds up every other tab's for as long as a minute.
+function awaitServer() {
+  update({ link: "gone" });
+  setTimeout(() => fetch(".", { method: "HEAD" }).then(() => open("gone"), awaitServer), RETRY);
 }
 
 function ping() {
