@@ -9,7 +9,6 @@ import threading
 from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -51,6 +50,8 @@ class Server:
         self._relay = Relay(_tell_player, self._note_tempo)
         # Each has a thread of its own, so that it keeps its order and waits for nothing slow.
         self._stage_worker, self._draft_worker = ThreadPoolExecutor(1), ThreadPoolExecutor(1)
+        self._loaded_calls: Calls | None = None
+        self._loading = threading.Lock()
 
     def application(self) -> web.Application:
         application = web.Application(middlewares=[self._guard], client_max_size=_LARGEST_CALL)
@@ -72,12 +73,15 @@ class Server:
     def finish_drafts(self) -> None:
         self._draft_worker.shutdown()
 
-    @cached_property
+    @property
     def _calls(self) -> "Calls":
         """Its imports would compete with the player's start, so they wait until a page is open."""
-        from sideman.panel.calls import Calls
+        with self._loading:  # a page's first requests come on several threads at once
+            if not self._loaded_calls:
+                from sideman.panel.calls import Calls
 
-        return Calls(self._relay.state, _tell_player)
+                self._loaded_calls = Calls(self._relay.state, _tell_player)
+            return self._loaded_calls
 
     def _note_tempo(self, tempo: float) -> None:
         if SLOWEST <= tempo <= FASTEST:
