@@ -18,6 +18,8 @@ from sideman.realtime.midi.backend import VIRTUAL
 from sideman.realtime.midi.ports import Ports
 
 FRAMES, RATE = 128, 48000
+# Milliseconds. JACK waits ten times as long for a client that is held up, and then drops messages.
+_CLIENT_TIMEOUT = 100
 _POLL = 0.0001  # seconds
 _START_POLL, _LONGEST_START = 0.05, 10  # seconds
 
@@ -47,7 +49,8 @@ def private_jack() -> Iterator["subprocess.Popen[str] | None"]:
         JACK_DEFAULT_SERVER=name, JACK_NO_START_SERVER="1", JACK_NO_AUDIO_RESERVATION="1"
     )
     # Without -S, bursts of messages are lost or doubled.
-    command = ["jackd", "-n", name, "-R", "-S", "-d", "dummy", "-r", str(RATE), "-p", str(FRAMES)]
+    command = ["jackd", "-n", name, "-R", "-S", "-t", str(_CLIENT_TIMEOUT)]
+    command += ["-d", "dummy", "-r", str(RATE), "-p", str(FRAMES)]
     quiet = subprocess.DEVNULL
     try:
         with _ended(subprocess.Popen(command, stdout=quiet, stderr=quiet, text=True)) as server:
