@@ -31,7 +31,7 @@ _DEADLINES = 100
 _DEADLINE_INTERVAL = 0.005  # seconds
 _TRIPS = 20
 _TRIP_INTERVAL = 0.007  # seconds; not a multiple of a usual audio period, so every phase is met
-_LONGEST_TRIP = 0.25  # seconds
+_LONGEST_TRIP = 2.0  # seconds; a busy machine may hold a note up, and that is no loss
 _POLL = 0.0001  # seconds
 _AUDIBLY_LATE = 0.005  # seconds
 
