@@ -8,7 +8,9 @@ from sideman.realtime.takes_folder import takes_folder
 from sideman.songbook import Songbook
 
 SELECTED = "(e => e.value.slice(e.selectionStart, e.selectionEnd))(document.querySelector('#text'))"
-COUNT_SOCKETS = "(window.sockets = 0, WebSocket = class extends WebSocket { count = ++sockets; }, 0)"
+COUNT_SOCKETS = (
+    "(window.sockets = 0, WebSocket = class extends WebSocket { count = ++sockets; }, 0)"
+)
 SOON_OVER = ("demo", "--chart", "C", "--arrangement", "tacet", "--tempo", "400")
 CHART = "Title: <b>x</b>\nTempo: 360\nAbmaj7#11 | Eb"
 
