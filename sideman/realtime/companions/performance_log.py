@@ -39,9 +39,12 @@ class PerformanceLog(Companion):
         view = self._view
         if not view.running:
             return math.inf if self._tick is None else -math.inf
-        if self._tick is None or self._is_news(view.harmony_at(self._tick).chord):
+        if self._tick is None:
             return -math.inf
-        return view.time_of(self._next_tick(self._tick))
+        chord, _, ticks_left = view.harmony_at(self._tick)
+        if self._is_news(chord):
+            return -math.inf
+        return view.time_of(self._next_tick_within(self._tick, ticks_left))
 
     def step(self, now: float, free_until: float) -> Iterable[Command]:
         view = self._view
@@ -68,11 +71,13 @@ class PerformanceLog(Companion):
 
     def _next_tick(self, tick: int) -> int:
         """The next beat, eighth or known change of chord."""
-        view = self._view
-        steps = (view.place(tick).meter.beat, EIGHTH)
-        following = min(view.round_up(tick + 1, step) for step in steps)
-        ticks_left = view.harmony_at(tick).ticks_left
-        return min(following, tick + ticks_left) if ticks_left > 0 else following
+        return self._next_tick_within(tick, self._view.harmony_at(tick).ticks_left)
+
+    def _next_tick_within(self, tick: int, ticks_left: int) -> int:
+        meter, _, position, *_ = self._view.place(tick)
+        to_beat, to_eighth = meter.beat - position % meter.beat, EIGHTH - position % EIGHTH
+        ticks = min(to_beat, to_eighth, meter.ticks - position)
+        return tick + (min(ticks, ticks_left) if ticks_left > 0 else ticks)
 
     def _reach(self, tick: int, now: float) -> None:
         self._tick = tick
