@@ -105,7 +105,10 @@ def overdub(
     setup = replace(_setup_for(recorded, chart, options, track), learnt=saved.bindings)
     script, end = _with_clock(playing, recorded.recording, setup)
 
-    engine = Engine(controls_for(options, saved.controls, ListeningOptions, setup.set_list), setup)
+    controls = controls_for(
+        options, saved.controls, ListeningOptions, setup.set_list, on_demand=True
+    )
+    engine = Engine(controls, setup)
     ports = ScriptedPorts([Arrival(message, time) for time, message in script], until=end)
     log = PerformanceLog(engine.view)
     Loop(engine, ports, [log], timer=ports).run(ports.is_over)

@@ -3,11 +3,12 @@ from pathlib import Path
 
 import mido
 import pytest
-from helpers import refusal, run
+from helpers import refusal, run, soloist
 from scripted import clip, engine_for, keys, note_ons, perform, take_of, trading
 
 import sideman
 from sideman import SidemanError
+from sideman.music.styles import SHIPPED_STYLES
 from sideman.music.symbols import parse_chord
 from sideman.soloist.controls import CONTROLS
 
@@ -123,6 +124,20 @@ def test_drums_are_no_harmony_and_recorded_knobs_are_obeyed(tmp_path):
     made = sideman.overdub(recorded(tmp_path / "in.mid", others=others), **STRICT)
     assert [chord.symbol for _, chord in made.chords] == SYMBOLS
     assert 7 < made.notes[-1].time < 8
+
+
+def test_a_style_is_loaded_only_if_the_performance_chooses_it(tmp_path, monkeypatch):
+    loaded = []
+
+    def load(name, device):
+        loaded.append(name)
+        return soloist(name)
+
+    monkeypatch.setattr("sideman.api.loading.load_soloist", load)
+    last = mido.Message("control_change", channel=15, control=CONTROLS["style"].cc, value=127)
+    made = sideman.overdub(recorded(tmp_path / "in.mid", others=[track_of("Knobs", [(16, last)])]))
+    assert loaded == [SHIPPED_STYLES[0], SHIPPED_STYLES[-1]]
+    assert made.style == SHIPPED_STYLES[-1] and made.notes[-1].time > 12
 
 
 def test_a_chart_gives_chords_where_nothing_is_played_and_the_band_gets_tracks(tmp_path):
