@@ -78,6 +78,7 @@ def degree_class(pitch: int, root: int) -> int:
     return REST_DEGREE if pitch == REST else (pitch - root) % 12
 
 
+@lru_cache(maxsize=16)
 def _tempo_class(tempo: float | None) -> int:
     if not tempo:
         return 0

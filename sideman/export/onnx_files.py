@@ -2,16 +2,19 @@
 
 import logging
 import warnings
+from collections.abc import Callable, Iterable
+from typing import Any
 
 import onnx
 import torch
 from onnx import numpy_helper
-from torch import nn
+from torch import Tensor, nn
 
 from sideman.export.rewrites import merge_nodes
+from sideman.export.scratch import offer_scratch
 from sideman.export.wide_splits import narrow_splits
-from sideman.models.step_graphs import StepGraph
-from sideman.soloist.session import ROWS
+from sideman.models.step_graphs import Parts, StepGraph
+from sideman.soloist.session import OF_A_ROW, ROWS
 
 # Both are within what the last ONNX Runtime for Intel Macs can load.
 OPSET = 18
@@ -22,13 +25,21 @@ WEIGHT_PREFIX = "network."  # before its key, in the name of a weight in a graph
 def trace(step: StepGraph) -> onnx.ModelProto:
     """Every input of the graph may have any number of rows."""
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+    # Examples that shared their memory would be traced as one input.
+    examples = [
+        _each_tensor(row, lambda tensor: tensor.contiguous().clone())
+        for row in step.inputs.values()
+    ]
+    with torch.no_grad():
+        results = step.module(*examples)
+    outputs = results if isinstance(results, tuple) else (results,)
     with warnings.catch_warnings(action="ignore"):
         program = torch.onnx.export(
             step.module,
-            tuple(step.inputs.values()),
-            input_names=list(step.inputs),
-            output_names=list(step.outputs),
-            dynamic_shapes=[{0: ROWS} for _ in step.inputs],
+            tuple(examples),
+            input_names=_tensor_names(step.inputs, examples),
+            output_names=_tensor_names(step.outputs, outputs),
+            dynamic_shapes=[_each_tensor(row, lambda _: {0: ROWS}) for row in examples],
             opset_version=OPSET,
             dynamo=True,
             verbose=False,
@@ -37,7 +48,26 @@ def trace(step: StepGraph) -> onnx.ModelProto:
     model = program.model_proto
     merge_nodes(model.graph)
     narrow_splits(model.graph)
+    model = onnx.shape_inference.infer_shapes(model)  # of the values that those have made
+    offer_scratch(model.graph)
     return model
+
+
+def _each_tensor(row: Tensor | Parts, convert: Callable[[Tensor], Any]) -> Any:
+    if isinstance(row, Tensor):
+        return convert(row)
+    return tuple(map(convert, row))
+
+
+def _tensor_names(row_names: Iterable[str], rows: Iterable[Tensor | Parts]) -> list[str]:
+    """Parts are only numbered: at each run, a name of over 15 letters costs an allocation."""
+    names = []
+    for name, row in zip(row_names, rows, strict=True):
+        if isinstance(row, Tensor):
+            names.append(name)
+        else:
+            names += [f"{name}{OF_A_ROW}{number}" for number in range(len(row))]
+    return names
 
 
 def serialise(model: onnx.ModelProto) -> bytes:

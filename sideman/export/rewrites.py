@@ -4,7 +4,7 @@ No rule reads a weight's values or changes its name, so the graph can still be g
 """
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import onnx
@@ -40,6 +40,16 @@ class _Graph:
 
     def is_constant(self, name: str) -> bool:
         return name in self._constants
+
+    def is_fixed(self, name: str) -> bool:
+        """Whether the runtime can work it out as it loads."""
+        node = self._makers.get(name)
+        return all(map(self.is_fixed, node.input)) if node else self.is_constant(name)
+
+    def is_all_ones(self, name: str) -> bool:
+        """Whether it is a constant vector of ones."""
+        tensor = self._constants.get(name)
+        return bool(tensor and len(tensor.dims) == 1 and (numpy_helper.to_array(tensor) == 1).all())
 
     def number(self, name: str) -> float | None:
         """A constant's value, if it is a lone number. A weight is never one."""
@@ -105,6 +115,63 @@ def _sum_of_products(node: NodeProto, graph: _Graph) -> list[NodeProto] | None:
     ]
 
 
+def _is_layer(node: NodeProto, graph: _Graph) -> bool:
+    """Whether a Gemm is a linear layer as it is traced, with fixed weights and something added."""
+    attributes = _attributes(node)
+    is_plain = _is_unscaled(node) and attributes.get("transB") == 1 and not attributes.get("transA")
+    return is_plain and len(node.input) == 3 and graph.is_fixed(node.input[1])
+
+
+def _sum_of_rows(name: str, graph: _Graph) -> tuple[str, str, str] | None:
+    """If a value is a sum of rows from a fixed table: the ones that add them, the table, the rows."""
+    summing = graph.maker(name, "MatMul")
+    picking = graph.maker(summing.input[1], "Gather") if summing else None
+    if not summing or not picking or _attributes(picking).get("axis", 0) != 0:
+        return None
+    ones, (table, rows) = summing.input[0], picking.input
+    is_table = graph.is_constant(table) and graph.rank(table) == 2
+    return (ones, table, rows) if is_table and graph.is_all_ones(ones) else None
+
+
+def _layer_after_rows(node: NodeProto, graph: _Graph) -> list[NodeProto] | None:
+    """The runtime can put the whole table through the layer as it loads.
+
+    Each event then reads only a few rows, and none of the layer's weights.
+    """
+    signal, *weights = node.input
+    found = _sum_of_rows(signal, graph)
+    if not found or not _is_layer(node, graph) or not graph.is_fixed(weights[1]):
+        return None
+    (ones, table, rows), (output,) = found, node.output
+    share_of_bias = 1 / int(graph.shapes[ones][0])
+    new_table, picked = f"{output}, table", f"{output}, rows"
+    return [
+        helper.make_node("Gemm", [table, *weights], [new_table], transB=1, beta=share_of_bias),
+        helper.make_node("Gather", [new_table, rows], [picked]),
+        helper.make_node("MatMul", [ones, picked], [output]),
+    ]
+
+
+def _layer_after_rows_and_layer(node: NodeProto, graph: _Graph) -> list[NodeProto] | None:
+    """It is applied to each term apart, which makes way for the rule above."""
+    first = graph.maker(node.input[0], "Gemm")
+    if not first or not _is_layer(first, graph) or not _is_layer(node, graph):
+        return None
+    (signal, first_weights, rows), (_, weights, bias), (output,) = (
+        first.input,
+        node.input,
+        node.output,
+    )
+    if not _sum_of_rows(rows, graph):
+        return None
+    both_weights, from_rows = f"{output}, weights", f"{output}, from rows"
+    return [
+        helper.make_node("MatMul", [weights, first_weights], [both_weights]),
+        helper.make_node("Gemm", [rows, weights, bias], [from_rows], transB=1),
+        helper.make_node("Gemm", [signal, both_weights, from_rows], [output], transB=1),
+    ]
+
+
 def _have_one_shape(node: NodeProto, graph: _Graph) -> bool:
     first, second = map(graph.shapes.get, node.input)
     return first is not None and first == second
@@ -147,21 +214,53 @@ _RULES: dict[str, tuple[Rule, ...]] = {
 }
 
 
+# These come once no others apply, since they would hide the patterns that those look for.
+_LAST_RULES: dict[str, tuple[Rule, ...]] = {
+    "Gemm": (_layer_after_rows, _layer_after_rows_and_layer)
+}
+
+
 def merge_nodes(graph: onnx.GraphProto) -> None:
     """In place. The graph must hold its values' shapes."""
-    while _apply_a_rule(graph):
+    while _apply_a_rule(graph, _RULES) or _drop_a_copy(graph) or _apply_a_rule(graph, _LAST_RULES):
         pass
 
 
-def _apply_a_rule(graph: onnx.GraphProto) -> bool:
+def _apply_a_rule(graph: onnx.GraphProto, rules: dict[str, tuple[Rule, ...]]) -> bool:
     index, nodes = _Graph(graph), list(graph.node)
     for position, node in enumerate(nodes):
-        for rule in _RULES.get(node.op_type, ()):
+        for rule in rules.get(node.op_type, ()):
             if replacement := rule(node, index):
                 nodes[position : position + 1] = replacement
                 _keep_needed(graph, nodes)
                 return True
     return False
+
+
+def _drop_a_copy(graph: onnx.GraphProto) -> bool:
+    """A reshaping that changes nothing goes, and its two values become one."""
+    index = _Graph(graph)
+    fixed_names = {value.name for value in (*graph.input, *graph.output, *graph.initializer)}
+    for copy in graph.node:
+        if copy.op_type != "Reshape":
+            continue
+        source, result = copy.input[0], copy.output[0]
+        if not index.rank(source) or index.shapes[source] != index.shapes.get(result):
+            continue
+        old, new = (source, result) if result in fixed_names else (result, source)
+        if old not in fixed_names:
+            others = [node for node in graph.node if node is not copy]
+            rename(others, {old: new})
+            _keep_needed(graph, others)
+            return True
+    return False
+
+
+def rename(nodes: Iterable[NodeProto], new_names: dict[str, str]) -> None:
+    """Of the values that they take and give."""
+    for node in nodes:
+        node.input[:] = [new_names.get(name, name) for name in node.input]
+        node.output[:] = [new_names.get(name, name) for name in node.output]
 
 
 def _keep_needed(graph: onnx.GraphProto, nodes: list[NodeProto]) -> None:

@@ -20,14 +20,18 @@ from sideman.music.events import LONGEST, PITCH_TOKENS
 _IMPOSSIBLE = -1e4  # a logit
 _TWIN_LOGITS = list(twin.CLASSES.values())
 EXAMPLE_ROWS = 3  # the exporter would take a 1 for a fixed size
-# The columns of the head's `dice`: a uniform draw for the pitch and one for the duration, the
-# inverse temperature, and the score below the best at which a choice is dropped.
-_SAMPLING_COLUMNS = 4
+# The head's `dice` are a uniform draw for the pitch and one for the duration, the inverse
+# temperature, and the score below the best at which a choice is dropped.
+_DICE = 4
+_DROP = 1e9  # scales a score's shortfall from the floor, so that its class gets no weight
+
+# A row in parts. Each is a tensor of its own in the graph, which spares splitting and joining it.
+Parts = tuple[Tensor, ...]
 
 
 class StepGraph(NamedTuple):
     module: nn.Module
-    inputs: dict[str, Tensor]  # an example of each
+    inputs: dict[str, Tensor | Parts]  # an example of each
     outputs: tuple[str, ...]
 
 
@@ -57,10 +61,10 @@ def twin_graphs(network: TwinModel) -> dict[str, StepGraph]:
     )
 
 
-def sampling_inputs() -> dict[str, Tensor]:
+def sampling_inputs() -> dict[str, Parts]:
     return {
-        "bias": torch.zeros(EXAMPLE_ROWS, PITCH_TOKENS + LONGEST),
-        "dice": torch.zeros(EXAMPLE_ROWS, _SAMPLING_COLUMNS),
+        "bias": (torch.zeros(EXAMPLE_ROWS, PITCH_TOKENS), torch.zeros(EXAMPLE_ROWS, LONGEST)),
+        "dice": torch.zeros(EXAMPLE_ROWS, _DICE).split(1, 1),
     }
 
 
@@ -72,11 +76,11 @@ def _graphs(
     chord_inputs: dict[str, Tensor],
 ) -> dict[str, StepGraph]:
     state = torch.zeros(EXAMPLE_ROWS, state_width)
-    core_inputs = {
+    core_inputs: dict[str, Tensor | Parts] = {
         "tokens": torch.zeros(EXAMPLE_ROWS, token_count, dtype=torch.long),
         "state": state,
     }
-    head_inputs = {
+    head_inputs: dict[str, Tensor | Parts] = {
         "state": state,
         **sampling_inputs(),
         **chord_inputs,
@@ -110,9 +114,9 @@ class _LiveHead(NetworkStep):
     network: LiveModel
 
     def forward(
-        self, state: Tensor, bias: Tensor, sampling: Tensor, codes: Tensor, tones: Tensor
+        self, state: Tensor, bias: Parts, dice: Parts, codes: Tensor, tones: Tensor
     ) -> tuple[Tensor, Tensor, Tensor]:
-        pitch_sampler, duration_sampler = samplers(bias, sampling)
+        pitch_sampler, duration_sampler = samplers(bias, dice)
         context = state[:, : self.network.lstm.hidden_size]
         head_codes = self.network.unpack(codes)
         pitch_logits, hidden = self.network.pitch(context, head_codes, tones)
@@ -142,10 +146,8 @@ class _TwinCore(NetworkStep):
 class _TwinHead(nn.Module):
     """The core has worked out the logits already, so this only samples from them."""
 
-    def forward(
-        self, state: Tensor, bias: Tensor, sampling: Tensor
-    ) -> tuple[Tensor, Tensor, Tensor]:
-        pitch_sampler, duration_sampler = samplers(bias, sampling)
+    def forward(self, state: Tensor, bias: Parts, dice: Parts) -> tuple[Tensor, Tensor, Tensor]:
+        pitch_sampler, duration_sampler = samplers(bias, dice)
         pitch_logits, duration_logits = state[:, : sum(_TWIN_LOGITS)].split(_TWIN_LOGITS, 1)
         # The soloist chooses among all lengths in ticks, of which the paper has only a few.
         columns = (torch.tensor([paper.DURATIONS]) - 1).expand_as(duration_logits)
@@ -163,19 +165,18 @@ class _Sampler(NamedTuple):
     log_floor: Tensor
 
     def sample(self, logits: Tensor) -> Tensor:
-        """The first class at which the cumulative weight reaches `uniform` of the total."""
+        """The first class at which the cumulative probability reaches `uniform`."""
         scores = (logits + self.bias) * self.inverse_temperature
-        scores = scores - scores.amax(1, keepdim=True)
-        cumulative = torch.where(scores >= self.log_floor, scores.exp(), 0).cumsum(1)
-        total = cumulative.index_select(1, torch.tensor([logits.shape[1] - 1]))
+        above_floor = scores - (scores.amax(1, keepdim=True) + self.log_floor)
+        cumulative = functional.leaky_relu(above_floor, _DROP).softmax(1).cumsum(1)
         # All that reach the mark are cut down to it, and `argmax` takes the first of equals.
-        return cumulative.minimum(self.uniform * total).argmax(1, keepdim=True)
+        return cumulative.minimum(self.uniform).argmax(1, keepdim=True)
 
 
-def samplers(bias: Tensor, sampling: Tensor) -> tuple[_Sampler, _Sampler]:
+def samplers(bias: Parts, dice: Parts) -> tuple[_Sampler, _Sampler]:
     """A sampler for the pitch, and one for the duration."""
-    pitch_bias, duration_bias = bias.split([PITCH_TOKENS, LONGEST], 1)
-    pitch_uniform, duration_uniform, inverse_temperature, log_floor = sampling.split(1, 1)
+    pitch_bias, duration_bias = bias
+    pitch_uniform, duration_uniform, inverse_temperature, log_floor = dice
     return (
         _Sampler(pitch_bias, pitch_uniform, inverse_temperature, log_floor),
         _Sampler(duration_bias, duration_uniform, inverse_temperature, log_floor),

@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Sequence
 from copy import copy
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from typing import Any, ClassVar, NamedTuple
 
 from sideman.encoding import situation
@@ -15,10 +15,10 @@ from sideman.music.pitch import LOWEST
 from sideman.soloist.bundle import Bundle
 from sideman.soloist.controls import Controls
 from sideman.soloist.devices import Processor
-from sideman.soloist.phrase_core import Memory, PhraseCore
+from sideman.soloist.phrase_core import HEAD_ROWS, Memory, PhraseCore
 from sideman.soloist.planner import BarPlan, Planner, intent_of, moved_on, push_of
 from sideman.soloist.power_chords import safe_tones
-from sideman.soloist.recurrent import RecurrentSoloist, Rows
+from sideman.soloist.recurrent import RecurrentSoloist
 from sideman.soloist.rollouts import FOR_THE_HEAD, MEMORY, Course, Graphs, Rollouts, Start
 from sideman.soloist.session import BoundRun, Session
 from sideman.soloist.soloist import Logits, Plan, Question, State, Stretch
@@ -50,7 +50,7 @@ class _Moment(NamedTuple):
 class _Outlook:
     features: _Moment
     latest_bars: LatestBars
-    network_state: Memory | None = None  # once the core has run
+    memory: Memory | None = None  # once the core has run
 
 
 class PhraseSoloist(RecurrentSoloist):
@@ -70,9 +70,13 @@ class PhraseSoloist(RecurrentSoloist):
         arrays = dict(zip(characters.outputs, characters.runtime.run(None, {}), strict=True))
         self._bank = CharacterBank(**arrays)
         self._planner = Planner(self._bank, self.manifest.sampling.playings)
-        critic = Session(bundle.graphs["critic"], processor, is_small=True)
-        graphs = Graphs(self._core, self._head, critic)
-        self._rollouts = cache(lambda lanes: Rollouts(graphs, lanes))
+        core, head = self._core, self._head
+        critic = cache(partial(Session, bundle.graphs["critic"], processor, is_small=True))
+        self._rollouts = cache(
+            lambda lanes, rates: Rollouts(Graphs(core, head, critic() if rates else None), lanes)
+        )
+        if self._sampling.trust:  # now, so that no look-ahead waits for it
+            critic()
 
     def begin(self, seed: int, tonic: int | None = None) -> State:
         state = super().begin(seed)
@@ -92,13 +96,14 @@ class PhraseSoloist(RecurrentSoloist):
         return plan._replace(state=plan.state._replace(rng_state=rng_state))
 
     def try_out(self, plan: Plan, stretch: Stretch, controls: Controls, lanes: int) -> Tries:
-        """Play the stretch so many times over, side by side."""
+        """Play the stretch so many times over, side by side. Only a trusted critic rates them."""
         state, past = plan.state, plan.state.history
         memory = past.memory[: len(MEMORY)]
         start = Start(memory, past.event, past.harmony, state.rng_state, state.may_rest)
         course = Course(plan.place, stretch, state.chords)
         rows = _RowsAhead(self, plan, course, controls)
-        return self._rollouts(lanes).play(start, course, rows, controls, self._log_floor)
+        rollouts = self._rollouts(lanes, self._sampling.trust > 0)
+        return rollouts.play(start, course, rows, controls, self._log_floor)
 
     def _tones_to_use(self, question: Question) -> int:
         """Over one long chord, a style with tunes would otherwise keep to the chord's own tones."""
@@ -143,23 +148,27 @@ class PhraseSoloist(RecurrentSoloist):
                 bar_plan = self._planner.advance(bar_plan, 1, in_that_bar, bar_line)
         return _Moment(now, bar_plan, situation.form_row(place.grid, place.bar))
 
-    def _place_row(self, place: Place, now: int, bar_plan: BarPlan) -> tuple[int, ...]:
-        return situation.place_row(place, self._style, now, bar_plan.heeds_from)
-
-    def _run_core(self, plans: list[Plan]) -> None:
+    def run_ahead(self, plans: Sequence[Plan]) -> None:
         """One at a time, since stacking their memories would cost more than a batch saves."""
-        for state, place, outlook in plans:
-            past, (now, bar_plan, form) = state.history, outlook.features
-            place_row = self._place_row(place, now, bar_plan)
-            outlook.network_state = self._one_event.advance(
+        for plan in plans:
+            self._memory_at(plan)
+
+    def _memory_at(self, plan: Plan) -> Memory:
+        """The core runs the first time that it is asked for."""
+        outlook: _Outlook = plan.outlook
+        if outlook.memory is None:
+            past, (now, bar_plan, form) = plan.state.history, outlook.features
+            place_row = situation.place_row(plan.place, self._style, now, bar_plan.heeds_from)
+            outlook.memory = self._one_event.advance(
                 past.memory, past.event, past.harmony, place_row, form
             )
+        return outlook.memory
 
-    def _with_states(self, head_run: BoundRun, plans: list[Plan], rows: Rows) -> Rows:
-        return [
-            (*row, *plan.outlook.network_state[len(MEMORY) :])
-            for plan, row in zip(plans, rows, strict=True)
-        ]
+    def _give_states(self, head_run: BoundRun, plans: list[Plan]) -> Sequence[bytes]:
+        if len(plans) == 1:
+            return self._memory_at(plans[0])[HEAD_ROWS]
+        rows = [self._memory_at(plan)[HEAD_ROWS] for plan in plans]
+        return [b"".join(column) for column in zip(*rows, strict=True)]
 
     def _chord_inputs(
         self, features: _Moment, harmony: Harmony, controls: Controls | None
@@ -169,13 +178,12 @@ class PhraseSoloist(RecurrentSoloist):
 
     def _history_after(self, plan: Plan, step: Step) -> _Past:
         outlook = plan.outlook
-        if outlook.network_state is None:
-            self._run_core([plan])
+        memory = outlook.memory or self._memory_at(plan)
         now, bar_plan, _ = outlook.features
         event = step.event.pitch - LOWEST, step.event.duration - 1
         harmony = situation.harmony_row(step.harmony)
         latest_bars = outlook.latest_bars.with_event(step)
-        return _Past(outlook.network_state, bar_plan, event, harmony, step.place, now, latest_bars)
+        return _Past(memory, bar_plan, event, harmony, step.place, now, latest_bars)
 
 
 class _RowsAhead:
@@ -196,7 +204,8 @@ class _RowsAhead:
         if bar_line not in self._bars:
             self._bars[bar_line] = soloist._moment_after(outlook.features, first_place, tick, place)
         _, bar_plan, form = self._bars[bar_line]
-        return soloist._place_row(place, outlook.features.now + tick, bar_plan), form
+        now = outlook.features.now + tick
+        return situation.place_row(place, soloist._style, now, bar_plan.heeds_from), form
 
     def for_the_head(self, tick: int, harmony: Harmony) -> tuple[Any, ...]:
         soloist, place, heard = self._soloist, self._places[tick], self._course.heard_before(tick)

@@ -16,7 +16,7 @@ from sideman.soloist.bundle import Bundle
 from sideman.soloist.controls import Controls
 from sideman.soloist.devices import Processor
 from sideman.soloist.randomness import draw_inputs
-from sideman.soloist.session import BoundRun, DeviceTensor, Session
+from sideman.soloist.session import BoundRun, Session
 from sideman.soloist.soloist import (
     Logits,
     Plan,
@@ -25,8 +25,6 @@ from sideman.soloist.soloist import (
     inverse_temperature,
 )
 
-# One melody's row of the network's state. It stays on the device, unless it was cut from a batch.
-NetworkState: TypeAlias = "DeviceTensor | Floats"
 Rows: TypeAlias = Sequence[tuple[Any, ...]]  # of the head's inputs, one for each plan
 
 _FORCED = 1e4  # nats; a bias that leaves the head no other choice
@@ -36,26 +34,21 @@ _ANY_DRAW = (*draw_inputs(0), 1, -1)
 
 
 class RecurrentSoloist(Soloist):
-    """A subclass runs the core. Its outlooks have `features`, and then a `network_state`."""
+    """A subclass runs the core. Its outlooks have `features`."""
 
     _chord_input_names: ClassVar[tuple[str, ...]] = ()
-    _state_input_names: ClassVar[tuple[str, ...]] = ()  # that are copied in, and not bound
+    _state_input_names: ClassVar[tuple[str, ...]] = ()  # that are copied in as bytes, and not bound
 
     def _open(self, bundle: Bundle, processor: Processor) -> None:
         self._core = core = Session(bundle.graphs["core"], processor, is_small=True)
         self._head = head = Session(bundle.graphs["head"], processor, is_small=True)
-        head_inputs = ("bias", "dice", *self._chord_input_names, *self._state_input_names)
-        self._head_run = cache(lambda rows, outputs: BoundRun(head, rows, head_inputs, outputs))
-        self._to_device = core.to_device
+        head_inputs = ("bias", "dice", *self._chord_input_names)
+        states = self._state_input_names
+        self._head_run = cache(
+            lambda rows, outputs: BoundRun(head, rows, head_inputs, outputs, states)
+        )
         self._style = STYLES.index(self.manifest.style)
         self.provider = core.provider
-
-    def run_ahead(self, plans: Sequence[Plan]) -> None:
-        waiting = [plan for plan in plans if plan.outlook.network_state is None]
-        if len(waiting) > 1:  # a plan that is asked about several chords comes several times
-            waiting = list({id(plan): plan for plan in waiting}.values())
-        if waiting:
-            self._run_core(waiting)
 
     def choose_all(self, questions: Sequence[Question]) -> list[Event]:
         plans, rows = [], []
@@ -102,23 +95,9 @@ class RecurrentSoloist(Soloist):
 
     def _run_head(self, plans: list[Plan], rows: Rows, outputs: tuple[str, ...]) -> list[Any]:
         """Each of `rows` has one plan's value for every input but those that the core gives."""
-        self.run_ahead(plans)
         run = self._head_run(len(plans), outputs)
-        rows = self._with_states(run, plans, rows)
-        if len(rows) == 1:  # numpy spreads a lone row itself, which is quicker
-            return run(*rows[0])
-        return run(*zip(*rows, strict=True))
-
-    def _with_states(self, head_run: BoundRun, plans: list[Plan], rows: Rows) -> Rows:
-        """Give the head what the core has left for it, by binding it or by adding it to the rows."""
-        head_run.bind_input("state", self._stacked([plan.outlook.network_state for plan in plans]))
-        return rows
-
-    def _stacked(self, states: list[NetworkState]) -> DeviceTensor:
-        if len(states) == 1 and not isinstance(states[0], np.ndarray):
-            return states[0]
-        arrays = [each if isinstance(each, np.ndarray) else each.numpy() for each in states]
-        return self._to_device(np.concatenate(arrays))
+        columns = rows[0] if len(rows) == 1 else zip(*rows, strict=True)  # numpy spreads a lone row
+        return run(*columns, *self._give_states(run, plans))
 
     def _first_logits(self, plan: Plan, harmony: Harmony) -> Floats:
         any_step = Step(plan.place, harmony, Event(LOWEST, 1))
@@ -135,5 +114,5 @@ class RecurrentSoloist(Soloist):
         return ()
 
     @abstractmethod
-    def _run_core(self, plans: list[Plan]) -> None:
-        """Give each plan's outlook its `network_state`."""
+    def _give_states(self, head_run: BoundRun, plans: list[Plan]) -> Sequence[bytes]:
+        """Run the core where need be. Bind what it leaves for the head, or else return that."""

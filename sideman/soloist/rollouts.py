@@ -1,4 +1,4 @@
-"""Playing a stretch many times over as one batch, and having the critic rate each try.
+"""Playing a stretch many times over as one batch, and perhaps having the critic rate each try.
 
 Python does a few array operations for each step, whatever the number of lanes. The graphs do the
 rest, and let go of the interpreter meanwhile. The timing thread may be waiting for it, so the
@@ -7,7 +7,7 @@ Python is shared out between their runs.
 
 import threading
 from bisect import bisect_right
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from typing import Any, NamedTuple, Protocol
 
@@ -21,52 +21,44 @@ from sideman.music.pitch import LOWEST
 from sideman.soloist.controls import Controls
 from sideman.soloist.randomness import draw_inputs, next_rng_state, spread_rng_states
 from sideman.soloist.resolving import resolved
-from sideman.soloist.session import BoundRun, Session
+from sideman.soloist.session import BoundRun, RowBuffer, Session
 from sideman.soloist.soloist import Stretch, chords_after, inverse_temperature
 from sideman.soloist.steering import NO_REST, REST_INDEX
 from sideman.soloist.tries import Integers, Tries
 
 # The names of the graphs' inputs and outputs.
-MEMORY = ("events", "slots", "state")
-ADVANCED = tuple(f"advanced {name}" for name in MEMORY)
+IN_PLACE = ("events", "slots")  # the core has read the whole of each before it writes to it
+CARRIED = ("state", "counts")
+MEMORY = (*IN_PLACE, *CARRIED)
+NEXT = "next "  # before the name of each of those, as an output
 FOR_THE_HEAD = ("cues", "indices")
-_CORE_ROWS = ("place", "form")
-_HEAD_ROWS = ("bias", "harmony", "intent")
-# Each of these shares the buffer of another. The core has read the whole of each part of the memory
-# before it writes to it, so it works in place.
-_SAME_BUFFER = {
-    **dict(zip(ADVANCED, MEMORY, strict=True)),
-    "last harmony": "harmony",
-    "choice": "event",
-}
-_CARRIED = (*MEMORY, "event", "harmony")  # from one step to the next
+_CORE_ROWS = ("event", "last harmony", "place", "form", *MEMORY)
+_HEAD_ROWS = ("bias", "dice", "harmony", "intent")
 _UNUSED = ("pitch", "duration")
 
-_MOST_STEPS = 64  # a lane that is still short of the end is rated on what it has played
-
-Buffers = dict[str, NDArray[Any]]
+_MOST_STEPS = 64  # a lane that is still short of the end is judged on what it has played
 
 
 class Rows(Protocol):
     """The inputs for an event at a tick from a stretch's start."""
 
     def for_the_core(self, tick: int) -> Sequence[ArrayLike]:
-        """Those named in `_CORE_ROWS`."""
+        """The place and the form."""
 
     def for_the_head(self, tick: int, harmony: Harmony) -> Sequence[ArrayLike]:
-        """Those named in `_HEAD_ROWS`. The tick has been asked about for the core."""
+        """The bias, the harmony and the intent. The tick has been asked about for the core."""
 
 
 class Graphs(NamedTuple):
     core: Session
     head: Session
-    critic: Session
+    critic: Session | None  # with none, every verdict is 0
 
 
 class Start(NamedTuple):
     """What every lane goes on from."""
 
-    memory: Sequence[NDArray[Any]]
+    memory: Sequence[bytes]  # a row for each name in MEMORY
     event: tuple[int, int]
     harmony: Floats
     rng_state: int
@@ -108,35 +100,38 @@ class Course:
 class _Table:
     """A row of some inputs for each tick, filled in when some lane first gets there."""
 
-    def __init__(
-        self, buffers: Sequence[Floats], ticks: int, rows_at: Callable[[int], Sequence[ArrayLike]]
-    ) -> None:
-        self._buffers, self._rows_at = buffers, rows_at
+    def __init__(self, ticks: int, rows_at: Callable[[int], Sequence[ArrayLike]]) -> None:
+        self._rows_at = rows_at
         self._slots = np.full(ticks, -1)
         self._filled = 0
-        self._tables = [np.empty((ticks, *each.shape[1:]), each.dtype) for each in buffers]
+        self._tables: list[NDArray[Any]] = []
 
-    def look_up(self, ticks: Integers) -> None:
-        """Put each tick's rows in the buffers."""
+    def look_up(self, ticks: Integers) -> list[NDArray[Any]]:
+        """Each input, with a row for each tick."""
         for tick in set(ticks[self._slots[ticks] < 0].tolist()):
-            self._slots[tick] = self._filled
-            for table, row in zip(self._tables, self._rows_at(tick), strict=True):
+            rows = self._rows_at(tick)
+            if not self._tables:
+                self._tables = [self._table_for(np.asarray(row)) for row in rows]
+            for table, row in zip(self._tables, rows, strict=True):
                 table[self._filled] = row
+            self._slots[tick] = self._filled
             self._filled += 1
         slots = self._slots[ticks]
-        for table, buffer in zip(self._tables, self._buffers, strict=True):
-            table.take(slots, 0, buffer[: len(slots)], mode="clip")  # "raise" would copy twice
+        return [table.take(slots, 0) for table in self._tables]
+
+    def _table_for(self, row: NDArray[Any]) -> NDArray[Any]:
+        return np.empty((len(self._slots), len(row)), row.dtype)
 
 
 class _Inputs:
     """The inputs that depend only on where a lane has got to."""
 
-    def __init__(self, course: Course, rows: Rows, buffers: Buffers) -> None:
+    def __init__(self, course: Course, rows: Rows) -> None:
         self._course, self._rows = course, rows
         ticks = course.length + LONGEST
         self._wrong_tones = np.empty(ticks, np.int64)
-        self.for_the_core = _Table([buffers[name] for name in _CORE_ROWS], ticks, rows.for_the_core)
-        self.for_the_head = _Table([buffers[name] for name in _HEAD_ROWS], ticks, self._head_rows)
+        self.for_the_core = _Table(ticks, rows.for_the_core)
+        self.for_the_head = _Table(ticks, self._head_rows)
 
     def _head_rows(self, tick: int) -> Sequence[ArrayLike]:
         harmony = self._course.harmony_at(tick)
@@ -154,28 +149,32 @@ class _Inputs:
             events[lane] = pitch - LOWEST, duration - 1
 
 
-def _close_up(is_kept: NDArray[np.bool_], arrays: Sequence[NDArray[Any]]) -> int:
-    """Move the last rows that are kept into the gaps, in place, and say how many are kept."""
+def _close_up(is_kept: NDArray[np.bool_], arrays: Sequence[NDArray[Any]]) -> Integers:
+    """Move the last rows that are kept into the gaps, in place, and say where each kept row was."""
     kept = is_kept.nonzero()[0].tolist()
-    gaps = (~is_kept[: len(kept)]).nonzero()[0].tolist()
-    for gap, last in zip(gaps, reversed(kept), strict=False):
+    order = np.arange(len(kept))
+    for gap, last in zip(order[~is_kept[: len(kept)]].tolist(), reversed(kept), strict=False):
+        order[gap] = last
         for array in arrays:
             array[gap] = array[last]
-    return len(kept)
+    return order
 
 
 class Rollouts:
-    """A lane drops out of the batch once its last event has been rated."""
+    """A lane drops out of the batch once it has reached the end, and any critic has rated it."""
 
     def __init__(self, graphs: Graphs, lanes: int) -> None:
         self._graphs, self._lanes = graphs, lanes
-        self._buffers = {
+        self._inputs = {name: RowBuffer(graphs.core, name, lanes) for name in _CORE_ROWS}
+        self._inputs |= {name: RowBuffer(graphs.head, name, lanes) for name in _HEAD_ROWS}
+        self._tensors = {
             name: graph.zeros(name, lanes)
-            for graph in graphs
-            for name in (*graph.inputs, *graph.outputs)
-            if name not in _SAME_BUFFER and name not in _UNUSED
+            for graph in filter(None, graphs)
+            for name in graph.outputs
         }
-        self._carried = [self._buffers[name] for name in _CARRIED]
+        for buffer in self._inputs.values():
+            self._tensors |= buffer.tensors
+        self._tensors |= {NEXT + name: self._tensors[name] for name in IN_PLACE}
         self._run_of = cache(self._bound_run)
         self._lock = threading.Lock()  # over the buffers
 
@@ -184,8 +183,12 @@ class Rollouts:
         run = BoundRun(graph, rows, (), ())
         for names, bind in ((graph.inputs, run.bind_input), (graph.outputs, run.bind_output)):
             for name in names.keys() - _UNUSED:
-                bind(name, graph.to_device(self._buffers[_SAME_BUFFER.get(name, name)][:rows]))
+                bind(name, graph.to_device(self._tensors[name][:rows]))
         return run
+
+    def _put(self, names: Sequence[str], inputs: Iterable[NDArray[Any]]) -> None:
+        for name, rows in zip(names, inputs, strict=True):
+            self._inputs[name].put(rows)
 
     def play(
         self, start: Start, course: Course, rows: Rows, controls: Controls, log_floor: float
@@ -199,44 +202,56 @@ class Rollouts:
             length=course.length,
         )
         with self._lock:
-            first_rows = (*start.memory, start.event, start.harmony)
-            for buffer, row in zip(self._carried, first_rows, strict=True):
-                buffer[...] = row
-            self._buffers["dice"][:, 2:] = inverse_temperature(controls), log_floor
-            inputs = _Inputs(course, rows, self._buffers)
-            steps = self._fill_in(tries, inputs, start.may_rest, controls)
+            for name, row in zip(MEMORY, start.memory, strict=True):
+                self._inputs[name].fill(row)
+            last = np.tile(start.event, (self._lanes, 1)), np.tile(start.harmony, (self._lanes, 1))
+            self._put(("event", "last harmony"), last)
+            self._fill_in(tries, _Inputs(course, rows), start.may_rest, controls, log_floor)
+        # The step after a lane's last event has the verdict on that event.
+        steps = int((tries.ticks < course.length).any(1).sum()) + 1
         ticks, events, verdicts = tries.ticks[:steps], tries.events[:steps], tries.verdicts[:steps]
         return tries._replace(ticks=ticks, events=events, verdicts=verdicts)
 
-    def _fill_in(self, tries: Tries, inputs: _Inputs, may_rest: bool, controls: Controls) -> int:
-        """Say how many steps it took. A lane that is done stays at the stretch's end."""
+    def _fill_in(
+        self, tries: Tries, inputs: _Inputs, may_rest: bool, controls: Controls, log_floor: float
+    ) -> None:
+        """A lane that is done stays at the stretch's end."""
         core, head, critic = self._graphs
-        events, bias, dice, verdicts = (
-            self._buffers[name] for name in ("event", "bias", "dice", "verdict")
-        )
+        dice = np.tile((0, 0, inverse_temperature(controls), log_floor), (self._lanes, 1))
         # Of each row of the batch.
         lanes, ticks = np.arange(self._lanes), np.zeros(self._lanes, np.int64)
         rng_states, must_play = tries.rng_states, np.full(self._lanes, not may_rest)
         for step in range(_MOST_STEPS):
             rows = len(lanes)
-            inputs.for_the_core.look_up(ticks)
+            self._put(("place", "form"), inputs.for_the_core.look_up(ticks))
             self._run_of(core, rows)()
 
-            inputs.for_the_head.look_up(ticks)
-            bias[:rows][must_play, REST_INDEX] = NO_REST
+            bias, harmony, intent = inputs.for_the_head.look_up(ticks)
+            bias[must_play, REST_INDEX] = NO_REST
             dice[:rows, 0], dice[:rows, 1] = draw_inputs(rng_states)
+            self._put(_HEAD_ROWS, (bias, dice[:rows], harmony, intent))
             self._run_of(head, rows)()
 
-            inputs.resolve(events[:rows], ticks, controls)
-            tries.ticks[step, lanes], tries.events[step, lanes] = ticks, events[:rows]
-            rng_states = next_rng_state(rng_states)
-            self._run_of(critic, rows)()
+            events = self._tensors["choice"][:rows]
+            inputs.resolve(events, ticks, controls)
+            tries.ticks[step, lanes], tries.events[step, lanes] = ticks, events
+            ends = ticks + events[:, 1] + 1
+            if critic:
+                self._run_of(critic, rows)()
+                tries.verdicts[step, lanes] = self._tensors["verdict"][:rows, 0]
 
-            tries.verdicts[step, lanes] = verdicts[:rows, 0]
-            rows = _close_up(ticks < tries.length, (*self._carried, lanes, ticks, rng_states))
-            if not rows:
+            kept = self._carry_on((ticks if critic else ends) < tries.length)
+            if not len(kept):
                 break
-            lanes, rng_states = lanes[:rows], rng_states[:rows]
-            ticks = ticks[:rows] + events[:rows, 1] + 1
-            must_play = events[:rows, 0] == REST_INDEX
-        return step + 1
+            self._put(("event", "last harmony"), (events[kept], harmony[kept]))
+            lanes, ticks, rng_states = lanes[kept], ends[kept], next_rng_state(rng_states[kept])
+            must_play = events[kept, 0] == REST_INDEX
+
+    def _carry_on(self, is_kept: NDArray[np.bool_]) -> Integers:
+        """Make these rows' memories the core's next inputs, and say which row each comes from."""
+        kept = _close_up(is_kept, [self._tensors[name] for name in IN_PLACE])
+        for row_name in CARRIED:
+            for name, tensor in self._inputs[row_name].tensors.items():
+                made = self._tensors[NEXT + name]
+                made.take(kept, 0, tensor[: len(kept)], mode="clip")  # "raise" would copy twice
+        return kept

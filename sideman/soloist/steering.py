@@ -151,6 +151,9 @@ class Steering:
         self._sampling = sampling
         self._has_learnt_intensity = has_learnt_intensity
         self._cached_row = lru_cache(maxsize=256)(self._make_row)
+        self._latest_rows = lru_cache(maxsize=16)(
+            self._shared_row
+        )  # most notes keep the last's chords
 
     def row(
         self, chords: tuple[int, ...], may_rest: bool, tempo: float, controls: Controls
@@ -159,10 +162,14 @@ class Steering:
 
         `chords` has the tones of the latest chords, and ends with the present one's or else 0.
         """
+        return self._latest_rows(chords, may_rest, round(tempo), controls).copy()
+
+    def _shared_row(
+        self, chords: tuple[int, ...], may_rest: bool, tempo: int, controls: Controls
+    ) -> Floats:
         in_key = _IN_KEY_IN_A_RIFF if is_in_a_riff(chords) else self._sampling.in_key
         key_tones = self._key_tones(chords, in_key, controls)
-        row = self._cached_row(chords[-1], key_tones, in_key, may_rest, round(tempo), controls)
-        return row.copy()
+        return self._cached_row(chords[-1], key_tones, in_key, may_rest, tempo, controls)
 
     @staticmethod
     def _key_tones(chords: tuple[int, ...], in_key: float, controls: Controls) -> int:

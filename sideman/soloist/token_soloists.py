@@ -1,24 +1,28 @@
 """The recurrent soloists whose inputs are tokens worked out in Python: the live and twin families."""
 
 from abc import abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, TypeAlias
 
 import numpy as np
 
 from sideman.encoding import paper
-from sideman.encoding.features import CORE_TOKENS, HEAD_TOKENS, History, Outlook
+from sideman.encoding.features import CORE_TOKENS, HEAD_TOKENS, Floats, History, Outlook
 from sideman.music.events import PITCH_TOKENS, Harmony, Place, Step
 from sideman.music.meter import WHOLE
 from sideman.soloist.bundle import Bundle
 from sideman.soloist.controls import Controls
 from sideman.soloist.devices import Processor
-from sideman.soloist.recurrent import NetworkState, RecurrentSoloist
-from sideman.soloist.session import BoundRun
+from sideman.soloist.recurrent import RecurrentSoloist
+from sideman.soloist.session import BoundRun, DeviceTensor
 from sideman.soloist.soloist import (
     Plan,
 )
+
+# One melody's row of the network's state. It stays on the device, unless it was cut from a batch.
+NetworkState: TypeAlias = "DeviceTensor | Floats"
 
 
 class _History(NamedTuple):
@@ -43,9 +47,29 @@ class TokenSoloist(RecurrentSoloist):
         self._core_run = cache(lambda rows: BoundRun(self._core, rows, ("tokens",), ()))
         self._initial_state = self._core.zeros("state")
 
+    def run_ahead(self, plans: Sequence[Plan]) -> None:
+        waiting = [plan for plan in plans if plan.outlook.network_state is None]
+        if len(waiting) > 1:  # a plan that is asked about several chords comes several times
+            waiting = list({id(plan): plan for plan in waiting}.values())
+        if waiting:
+            self._run_core(waiting)
+
+    def _give_states(self, head_run: BoundRun, plans: list[Plan]) -> Sequence[bytes]:
+        self.run_ahead(plans)
+        head_run.bind_input("state", self._stacked([plan.outlook.network_state for plan in plans]))
+        return ()
+
+    def _stacked(self, states: list[NetworkState]) -> DeviceTensor:
+        if len(states) == 1 and not isinstance(states[0], np.ndarray):
+            return states[0]
+        arrays = [each if isinstance(each, np.ndarray) else each.numpy() for each in states]
+        return self._core.to_device(np.concatenate(arrays))
+
     def _run_core(self, plans: list[Plan]) -> None:
         run = self._core_run(len(plans))
-        advanced = self._to_device(np.empty((len(plans), self._initial_state.size), np.float32))
+        advanced = self._core.to_device(
+            np.empty((len(plans), self._initial_state.size), np.float32)
+        )
         run.bind_input("state", self._stacked([plan.state.history.network_state for plan in plans]))
         run.bind_output("advanced", advanced)
         run([plan.outlook.core_tokens for plan in plans])

@@ -140,6 +140,23 @@ def test_each_lane_is_what_is_then_played_from_its_random_state(name):
     assert len(lines) == LANES
 
 
+@pytest.mark.parametrize("name", SONGS)
+def test_a_critic_that_is_not_trusted_is_never_loaded_and_the_tries_are_the_same(name):
+    bundle, song = tiny_bundle(), SONGS[name]
+    soloist = load_soloist(bundle._replace(graphs=bundle.graphs | {"critic": b"no graph"}), "cpu")
+    rated, unrated = (
+        each.try_out(
+            each.prepare(each.begin(3), song.place(0)), song.stretch(0), each.defaults, LANES
+        )
+        for each in (tiny_soloist(), soloist)
+    )
+    is_inside = rated.ticks < rated.length
+    assert np.array_equal(unrated.ticks < unrated.length, is_inside)
+    assert np.array_equal(unrated.events[is_inside], rated.events[is_inside])
+    assert not unrated.verdicts.any()
+    assert unrated.chosen(trust=0, push=2) == rated.chosen(trust=0, push=2)
+
+
 def test_the_coldest_choice_is_pytorchs_best_with_the_same_intent():
     soloist, song = tiny_soloist(), SONGS["a chart"]
     played, _ = song.play(soloist.begin(0), 0, 6 * song.meter.ticks)

@@ -1,8 +1,8 @@
 """The phrase model as it is exported: a core with the encoder in it, a head and a critic.
 
 The core does all that needs no chord. It carries a melody's memory from one event to the next as
-`events`, `slots` and `state`, and leaves `cues` and `indices` for the head. The names of the
-graphs' inputs and outputs are part of the bundle format.
+`events`, `slots`, `state` and `counts`, and leaves `cues` and `indices` for the head. The names of
+the graphs' inputs and outputs are part of the bundle format.
 """
 
 from collections.abc import Sequence
@@ -12,58 +12,58 @@ from torch import Tensor
 
 from sideman.encoding import situation
 from sideman.encoding.intent import INTENT_WIDTHS
+from sideman.encoding.situation import MOMENTS
 from sideman.models.phrase import memory
-from sideman.models.phrase.memory import OUTLOOK_WIDTHS, Memory, Outlook
-from sideman.models.phrase.network import FACTS, Cues, Indices, Intent, PhraseModel
+from sideman.models.phrase.memory import EventParts, HarmonyParts, Memory, Outlook, PlaceParts
+from sideman.models.phrase.network import FACTS, Cues, FormParts, Indices, Intent, PhraseModel
 from sideman.models.step_graphs import (
     EXAMPLE_ROWS,
     NetworkStep,
+    Parts,
     StepGraph,
     lstm_step,
     samplers,
     sampling_inputs,
 )
 
-# The outlook's fields that the encoder goes on from. The widest come first, since whatever follows
-# the sixth part of a split is copied twice.
-_CARRIED = ("agreement", "played", "profile", "onsets", "heard", "last_pitch", "last_root")
-_WIDTH_OF = dict(zip(Outlook._fields, OUTLOOK_WIDTHS, strict=True))
+# The outlook's fields that the encoder goes on from. The LSTM's values follow the first two.
+_STATE = ("agreement", "profile")
+_COUNTS = ("played", "heard", "onset", "earlier_onsets", "last_pitch", "last_root")
+_BY_MOMENT = ("agreement", "played")  # they are carried in the shape that they are worked on
+_CORE_OUTPUTS = (
+    *(f"next {name}" for name in ("events", "slots", "state", "counts")),
+    *("cues", "indices", "tokens"),
+)
 
 
 def phrase_graphs(network: PhraseModel) -> dict[str, StepGraph]:
     core, head, critic = _Core(network).eval(), _Head(network).eval(), _Critic(network).eval()
     empty = memory.empty_memory(EXAMPLE_ROWS)
-    core_inputs = {
-        "event": _rows([2]).long(),
-        "last harmony": _rows(situation.HARMONY_WIDTHS),
-        "place": _rows(situation.PLACE_WIDTHS),
-        "form": _rows(situation.FORM_WIDTHS),
+    harmony = HarmonyParts.of(_rows(situation.HARMONY_WIDTHS))
+    lstm_state = [_rows([network.lstm.hidden_size]) for _ in range(2 * network.lstm.num_layers)]
+    state, counts = _carried(empty.outlook, lstm_state)
+    core_inputs: dict[str, Tensor | Parts] = {
+        "event": EventParts.of(_rows([2]).long()),
+        "last harmony": harmony,
+        "place": PlaceParts.of(_rows(situation.PLACE_WIDTHS)),
+        "form": FormParts.of(_rows(situation.FORM_WIDTHS)),
         "events": empty.events,
         "slots": empty.slots,
-        "state": _rows(core.state_widths),
+        "state": state,
+        "counts": counts,
     }
-    core_outputs = (
-        "advanced events",
-        "advanced slots",
-        "advanced state",
-        "cues",
-        "indices",
-        "tokens",
-    )
+    with torch.no_grad():
+        *_, cues, indices, tokens = core(*core_inputs.values())
     head_inputs = {
-        "cues": _rows(head.cue_widths),
-        "indices": _rows(head.index_widths).long(),
+        "cues": cues,
+        "indices": indices,
         **sampling_inputs(),
-        "harmony": _rows(situation.HARMONY_WIDTHS),
-        "intent": _rows(INTENT_WIDTHS),
+        "harmony": harmony,
+        "intent": _rows(INTENT_WIDTHS).split(INTENT_WIDTHS, 1),
     }
-    critic_inputs = {
-        "tokens": _rows([len(memory.TOKENS)]).long(),
-        "cues": _rows(head.cue_widths),
-        "facts": _rows([FACTS]),
-    }
+    critic_inputs = {"tokens": tokens, "cues": cues, "facts": _rows([FACTS])}
     return {
-        "core": StepGraph(core, core_inputs, core_outputs),
+        "core": StepGraph(core, core_inputs, _CORE_OUTPUTS),
         "head": StepGraph(head, head_inputs, ("choice", "facts", "pitch", "duration")),
         "critic": StepGraph(critic, critic_inputs, ("verdict",)),
     }
@@ -73,64 +73,60 @@ def _rows(widths: Sequence[int]) -> Tensor:
     return torch.ones(EXAMPLE_ROWS, sum(widths))
 
 
-class _PhraseStep(NetworkStep):
+def _carried(outlook: Outlook, lstm_state: Sequence[Tensor]) -> tuple[Parts, Parts]:
+    """The `state` and the `counts`."""
+    fields = outlook._asdict()
+    fields |= {name: fields[name].unflatten(1, (-1, MOMENTS)) for name in _BY_MOMENT}
+    state = (*(fields[name] for name in _STATE), *lstm_state)
+    return state, tuple(fields[name] for name in _COUNTS)
+
+
+class _Core(NetworkStep):
     network: PhraseModel
 
-    def __init__(self, network: PhraseModel) -> None:
-        super().__init__(network)
-        width, layers = network.lstm.hidden_size, network.lstm.num_layers
-        outlook = Outlook(*(_rows([each]) for each in OUTLOOK_WIDTHS))
-        cues, indices = network.cues(outlook, _rows(situation.FORM_WIDTHS))
-        # Each layer's hidden and cell values come before the outlook, and the context before the cues.
-        self.state_widths = [width] * (2 * layers) + [_WIDTH_OF[name] for name in _CARRIED]
-        self.cue_widths = [width, *(part.shape[1] for part in cues)]
-        self.index_widths = [part.shape[1] for part in indices]
-
-
-class _Core(_PhraseStep):
     def forward(
         self,
-        event: Tensor,
-        harmony: Tensor,
-        place: Tensor,
-        form: Tensor,
+        event: Parts,
+        harmony: Parts,
+        place: Parts,
+        form: Parts,
         events: Tensor,
         slots: Tensor,
-        state: Tensor,
-    ) -> tuple[Tensor, ...]:
+        state: Parts,
+        counts: Parts,
+    ) -> tuple[Tensor | Parts, ...]:
         network = self.network
-        parts = state.split(self.state_widths, 1)
-        lstm_state, carried = parts[: -len(_CARRIED)], parts[-len(_CARRIED) :]
-        fields = dict(zip(_CARRIED, carried, strict=True))
+        measures, lstm_state = state[: len(_STATE)], state[len(_STATE) :]
+        fields = {
+            name: part.flatten(1)
+            for name, part in zip(_STATE + _COUNTS, measures + counts, strict=True)
+        }
         before = Outlook(*map(fields.get, Outlook._fields))  # type: ignore[arg-type]
-        after, tokens = network.encoder(Memory(events, slots, before), event, harmony, place)
+        after, tokens = network.encoder.step(
+            Memory(events, slots, before),
+            EventParts(*event),
+            HarmonyParts(*harmony),
+            PlaceParts(*place),
+        )
         embedded = network.embed(tokens, after.outlook.agreement)
-        lstm_output, lstm_state = lstm_step(network.lstm, embedded, lstm_state)
-        context = network.context(embedded, lstm_output)
-        cues, indices = network.cues(after.outlook, form)
-        state = torch.cat((*lstm_state, *(getattr(after.outlook, name) for name in _CARRIED)), 1)
-        for_the_head = torch.cat((context, *cues), 1), torch.cat(indices, 1)
-        return after.events, after.slots, state, *for_the_head, tokens
+        lstm_output, next_lstm_state = lstm_step(network.lstm, embedded, lstm_state)
+        cues, indices = network.cues(after.outlook, FormParts(*form))
+        with_context = (network.context(embedded, lstm_output), *cues)
+        carried = _carried(after.outlook, next_lstm_state)
+        return after.events, after.slots, *carried, with_context, tuple(indices), tokens
 
 
-class _Head(_PhraseStep):
+class _Head(NetworkStep):
+    network: PhraseModel
+
     def forward(
-        self,
-        cues: Tensor,
-        indices: Tensor,
-        bias: Tensor,
-        sampling: Tensor,
-        harmony: Tensor,
-        intent: Tensor,
+        self, cues: Parts, indices: Parts, bias: Parts, dice: Parts, harmony: Parts, intent: Parts
     ) -> tuple[Tensor, Tensor, Tensor, Tensor]:
         network = self.network
-        pitch_sampler, duration_sampler = samplers(bias, sampling)
-        context, *parts = cues.split(self.cue_widths, 1)
+        pitch_sampler, duration_sampler = samplers(bias, dice)
+        context, *others = cues
         scene = network.scene_from(
-            Cues(*parts),
-            Indices(*indices.split(self.index_widths, 1)),
-            harmony,
-            Intent(*intent.split(INTENT_WIDTHS, 1)),
+            Cues(*others), Indices(*indices), HarmonyParts(*harmony), Intent(*intent)
         )
         pitch_logits, hidden = network.pitch(context, scene)
         pitch = pitch_sampler.sample(pitch_logits)
@@ -139,10 +135,12 @@ class _Head(_PhraseStep):
         return choice, scene.facts, pitch_logits, duration_logits
 
 
-class _Critic(_PhraseStep):
-    def forward(self, tokens: Tensor, cues: Tensor, facts: Tensor) -> Tensor:
+class _Critic(NetworkStep):
+    network: PhraseModel
+
+    def forward(self, tokens: Tensor, cues: Parts, facts: Tensor) -> Tensor:
         critic = self.network.critic
-        context, *parts = cues.split(self.cue_widths, 1)
-        clues = Cues(*parts).clues.unflatten(1, (-1, situation.MOMENTS))
+        context, *others = cues
+        clues = Cues(*others).clues.unflatten(1, (-1, MOMENTS))
         verdict: Tensor = critic(critic.evidence(tokens, context, facts, clues))
         return verdict

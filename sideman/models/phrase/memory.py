@@ -5,7 +5,7 @@ Before each event it finds the earlier moments of `situation.MOMENTS`: what was 
 how well the music that led up to it agrees with the latest events.
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import torch
 from torch import Tensor, nn
@@ -30,7 +30,7 @@ _STARTING_PITCH = 67 - LOWEST  # stands for the last pitch until there is one
 _REMEMBERED_EVENTS = 512
 _REMEMBERED_TICKS = 64 * WHOLE
 _PROFILE_EVENTS = 48  # over which the profile is averaged
-_NEVER = -1e9  # the last tick of the event that stands for none
+_NEVER = -(10**9)  # the last tick of the event that stands for none
 
 # An event is remembered as these, and the tick at which it ends. The first four are compared.
 _COMPARED = ("pitch", "interval", "duration", "chord")
@@ -59,10 +59,14 @@ TOKENS = {
 
 
 class Outlook(NamedTuple):
-    """What is known before an event, apart from its chord. Every field is flat, and of floats."""
+    """What is known before an event, apart from its chord. Every field is flat.
+
+    The profile, the agreement and the flags are floats, and the others are whole numbers.
+    """
 
     heard: Tensor  # how many events
-    onsets: Tensor  # of this event, and then of the latest ones
+    onset: Tensor
+    earlier_onsets: Tensor  # the latest first
     last_pitch: Tensor
     last_root: Tensor
     position: Tensor
@@ -74,12 +78,13 @@ class Outlook(NamedTuple):
 
 
 OUTLOOK_WIDTHS = (
-    *(1, 1 + EVENT_LAGS, 1, 1, 1, 1),
+    *(1, 1, EVENT_LAGS - 1, 1, 1, 1, 1),
     sum(PROFILE_WIDTHS),
     len(_COMPARED) * MOMENTS,
     AGREEMENTS * MOMENTS,
     FLAGS * MOMENTS,
 )
+_FRACTIONAL = ("profile", "agreement", "flags")
 
 
 class Memory(NamedTuple):
@@ -88,6 +93,17 @@ class Memory(NamedTuple):
     events: Tensor  # [lane, field, slot]; the slots are used round and round
     slots: Tensor  # for each tick, round and round, the slot of the event that was sounding
     outlook: Outlook
+
+
+class EventParts(NamedTuple):
+    """An event's tokens."""
+
+    pitch: Tensor
+    duration: Tensor
+
+    @classmethod
+    def of(cls, event: Tensor) -> Self:
+        return cls(*event.split(1, 1))
 
 
 class HarmonyParts(NamedTuple):
@@ -101,17 +117,36 @@ class HarmonyParts(NamedTuple):
     chord_tones: Tensor  # the first set of pitch classes
     other_tones: Tensor
 
+    @classmethod
+    def of(cls, harmony: Tensor) -> Self:
+        *widths, tones = situation.HARMONY_WIDTHS
+        numbers, *sets = harmony.split([sum(widths), 12, tones - 12], 1)
+        return cls(*numbers.long().split(widths, 1), *sets)
 
-def parts_of(harmony: Tensor) -> HarmonyParts:
-    *numbers, tones = situation.HARMONY_WIDTHS
-    return HarmonyParts(*harmony.split([*numbers, 12, tones - 12], 1))
+
+class PlaceParts(NamedTuple):
+    """The parts of `situation.place_row`."""
+
+    tokens: Tensor
+    now: Tensor
+    position: Tensor
+    bar_ticks: Tensor
+    heeds_from: Tensor
+
+    @classmethod
+    def of(cls, place: Tensor) -> Self:
+        return cls(*place.long().split(situation.PLACE_WIDTHS, 1))
 
 
 def empty_memory(lanes: int) -> Memory:
+    fields = (
+        torch.zeros(lanes, width, dtype=torch.float if name in _FRACTIONAL else torch.long)
+        for name, width in zip(Outlook._fields, OUTLOOK_WIDTHS, strict=True)
+    )
     return Memory(
-        torch.zeros(lanes, len(_COMPARED) + 1, _REMEMBERED_EVENTS),
-        torch.zeros(lanes, _REMEMBERED_TICKS, dtype=torch.int32),
-        Outlook(*(torch.zeros(lanes, width) for width in OUTLOOK_WIDTHS)),
+        torch.zeros(lanes, len(_COMPARED) + 1, _REMEMBERED_EVENTS, dtype=torch.long),
+        torch.zeros(lanes, _REMEMBERED_TICKS, dtype=torch.int16),
+        Outlook(*fields),
     )
 
 
@@ -167,13 +202,20 @@ def rows_of(table: Tensor, column: Tensor) -> Tensor:
     return table.index_select(0, column.long().flatten())
 
 
+def _blend() -> Tensor:
+    """The matrix that takes the running agreements, and then the last event's, to the new ones."""
+    rates = torch.tensor(_RATES).repeat_interleave(len(_COMPARED))
+    same_field = torch.eye(len(_COMPARED)).repeat(len(_RATES), 1)
+    return torch.cat((torch.diag(1 - rates), rates[:, None] * same_field), 1)
+
+
 class Encoder(nn.Module):
     pitch_classes: Tensor
     interval_kinds: Tensor
     duration_kinds: Tensor
     ticks: Tensor
     lags: Tensor  # in bars
-    rates: Tensor
+    blend: Tensor
     absent: Tensor
 
     def __init__(self, tables: Tables) -> None:
@@ -186,50 +228,54 @@ class Encoder(nn.Module):
             duration_kinds=duration_kinds(),
             ticks=torch.arange(LONGEST),
             lags=torch.tensor(HALF_BAR_LAGS) / 2,
-            rates=torch.tensor(_RATES)[:, None, None],
-            absent=torch.tensor(_ABSENT).float()[:, None],
+            blend=_blend(),
+            absent=torch.tensor(_ABSENT)[:, None],
         )
 
     def forward(
         self, memory: Memory, event: Tensor, harmony: Tensor, place: Tensor
     ) -> tuple[Memory, Tensor]:
         """The memory once `event` is played over `harmony`, and the tokens for the next `place`."""
-        before = memory.outlook
-        pitch, duration = event.split(1, 1)
-        root, mask, shape, _, _, chord, _ = parts_of(harmony)
-        place_tokens, now, position, bar_ticks, heeds_from = place.split(situation.PLACE_WIDTHS, 1)
+        return self.step(
+            memory, EventParts.of(event), HarmonyParts.of(harmony), PlaceParts.of(place)
+        )
 
+    def step(
+        self, memory: Memory, event: EventParts, harmony: HarmonyParts, place: PlaceParts
+    ) -> tuple[Memory, Tensor]:
+        """The same, from rows that are already in parts."""
+        before, (pitch, duration) = memory.outlook, event
         interval = rows_of(self.tables.intervals, before.last_pitch).gather(1, pitch)
-        degree = rows_of(self.tables.degrees, root).gather(1, pitch)
-        root_motion = (root - before.last_root).long() % 12
-        tokens = (interval, degree, duration, root_motion, shape.long(), place_tokens.long())
+        degree = rows_of(self.tables.degrees, harmony.root).gather(1, pitch)
+        root_motion = (harmony.root - before.last_root) % 12
+        tokens = (interval, degree, duration, root_motion, harmony.shape, place.tokens)
 
-        compared = torch.cat((pitch.float(), interval.float(), duration.float(), mask), 1)
+        compared = torch.cat((pitch, interval, duration, harmony.mask), 1)
         events, slots = self._stored(memory, compared, duration)
-        onsets = before.onsets[:, :EVENT_LAGS]
-        moments = torch.cat((now - (self.lags * bar_ticks).floor(), onsets), 1)
-        played, flags = self._recall(events, slots, moments, heeds_from)
+        ticks_ago = (self.lags * place.bar_ticks).long()
+        moments = torch.cat((place.now - ticks_ago, before.onset, before.earlier_onsets), 1)
+        played, flags = self._recall(events, slots, moments, place.heeds_from)
 
-        is_first = before.heard == 0
-        last_pitch = torch.where(pitch == REST_TOKEN, before.last_pitch, pitch.float())
-        last_pitch = torch.where(is_first, _STARTING_PITCH, last_pitch)
+        last_pitch = torch.where(pitch == REST_TOKEN, before.last_pitch, pitch)
+        last_pitch = torch.where(before.heard == 0, _STARTING_PITCH, last_pitch)
         pitch_class = rows_of(self.pitch_classes, pitch)
         traits = (
             pitch_class,
-            chord,
+            harmony.chord_tones,
             rows_of(self.interval_kinds, interval),
             rows_of(self.duration_kinds, duration),
-            (pitch_class * chord).sum(1, keepdim=True),
-            last_pitch,
+            (pitch_class * harmony.chord_tones).sum(1, keepdim=True),
+            last_pitch.float(),
         )
         averaged = before.heard.clamp(1, _PROFILE_EVENTS)
         outlook = Outlook(
             heard=before.heard + 1,
-            onsets=torch.cat((now, onsets), 1),
+            onset=place.now,
+            earlier_onsets=moments[:, -EVENT_LAGS:-1],
             last_pitch=last_pitch,
-            last_root=root,
-            position=position,
-            bar_ticks=bar_ticks,
+            last_root=harmony.root,
+            position=place.position,
+            bar_ticks=place.bar_ticks,
             profile=before.profile + (torch.cat(traits, 1) - before.profile) / averaged,
             played=played.flatten(1),
             agreement=self._agreement(before, compared),
@@ -240,19 +286,18 @@ class Encoder(nn.Module):
     def _stored(self, memory: Memory, compared: Tensor, duration: Tensor) -> tuple[Tensor, Tensor]:
         """The event is marked on ticks beyond its end too. `_recall` sees that it is over."""
         before = memory.outlook
-        onset = before.onsets[:, :1]
-        last_tick = torch.where(before.heard == 0, _NEVER, onset + duration)
+        last_tick = torch.where(before.heard == 0, _NEVER, before.onset + duration)
         fields = torch.cat((compared, last_tick), 1).unsqueeze(2)
-        slot = before.heard.long() % _REMEMBERED_EVENTS
+        slot = before.heard % _REMEMBERED_EVENTS
         events = memory.events.scatter(2, slot.unsqueeze(2).expand(-1, fields.shape[1], -1), fields)
-        ticks = (onset.long() + self.ticks) % _REMEMBERED_TICKS
-        return events, memory.slots.scatter(1, ticks, slot.int().expand(-1, LONGEST))
+        ticks = (before.onset + self.ticks) % _REMEMBERED_TICKS
+        return events, memory.slots.scatter(1, ticks, slot.short().expand(-1, LONGEST))
 
     def _recall(
         self, events: Tensor, slots: Tensor, moments: Tensor, heeds_from: Tensor
     ) -> tuple[Tensor, Tensor]:
         """What was left of the event that was sounding at each moment, and the moment's flags."""
-        slot = slots.gather(1, moments.long() % _REMEMBERED_TICKS).long().unsqueeze(1)
+        slot = slots.gather(1, moments % _REMEMBERED_TICKS).long().unsqueeze(1)
         found = events.gather(2, slot.expand(-1, events.shape[1], -1))
         pitch, interval, duration, chord, last_tick = found.split(1, 1)
         left = last_tick - moments.unsqueeze(1)  # as a duration token
@@ -262,10 +307,6 @@ class Encoder(nn.Module):
         return played, flags.float().flatten(1)
 
     def _agreement(self, before: Outlook, compared: Tensor) -> Tensor:
-        """It is worked out as [lane, rate, field, moment]."""
-        fields = len(_COMPARED)
-        played = before.played.unflatten(1, (1, fields, MOMENTS))
-        agrees = played == compared.unflatten(1, (1, fields, 1))
-        so_far = before.agreement.unflatten(1, (len(_RATES), fields, MOMENTS))
-        agreement: Tensor = so_far + (agrees.float() - so_far) * self.rates
-        return agreement.flatten(1)
+        agrees = before.played.unflatten(1, (-1, MOMENTS)) == compared.unsqueeze(2)
+        so_far = before.agreement.unflatten(1, (AGREEMENTS, MOMENTS))
+        return (self.blend @ torch.cat((so_far, agrees.float()), 1)).flatten(1)

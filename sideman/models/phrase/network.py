@@ -3,7 +3,7 @@
 The layers' names are the keys of stored weights, so they cannot change.
 """
 
-from typing import ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple, Self
 
 import torch
 from torch import Tensor, nn
@@ -24,9 +24,9 @@ from sideman.models.phrase.memory import (
     AGREEMENTS,
     FLAGS,
     MANNERS,
+    HarmonyParts,
     Outlook,
     Tables,
-    parts_of,
     rows_of,
 )
 from sideman.models.recipe import PhraseShape
@@ -76,12 +76,25 @@ class Intent(NamedTuple):
     scale: Tensor
 
 
+class FormParts(NamedTuple):
+    """The parts of `situation.form_row`."""
+
+    tones: Tensor
+    repeats: Tensor
+
+    @classmethod
+    def of(cls, form: Tensor) -> Self:
+        return cls(*form.split(situation.FORM_WIDTHS, 1))
+
+
 class Cues(NamedTuple):
     """The numbers in a scene that need no chord, and so can be worked out ahead of time."""
 
     clues: Tensor  # the agreements, the flags and the form's repeats
     usual_tones: Tensor  # the profiles' pitch classes, and the form's
-    latest: Tensor  # the last pitch's class, the last root and the running manners
+    last_class: Tensor  # of the last pitch
+    last_root: Tensor
+    manners: Tensor
     last_pitch: Tensor
     centre: Tensor  # to keep to if no other is given
     height: Tensor  # of the last pitch above the running mean
@@ -204,19 +217,18 @@ class PhraseModel(LstmModel):
         embedded = self.embed(tokens.flatten(0, 1), agreement)
         return self._contexts(embedded, len(tokens))
 
-    def cues(self, outlook: Outlook, form: Tensor) -> tuple[Cues, Indices]:
-        form_tones, repeats = form.split(situation.FORM_WIDTHS, 1)
+    def cues(self, outlook: Outlook, form: FormParts) -> tuple[Cues, Indices]:
         profiles, manners, mean_pitch = outlook.profile.split(memory.PROFILE_WIDTHS, 1)
         last_pitch = outlook.last_pitch.long()
-        last_class = rows_of(self.encoder.pitch_classes, last_pitch)
-        last_root = rows_of(self.one_class, outlook.last_root)
         cues = Cues(
-            clues=torch.cat((outlook.agreement, outlook.flags, repeats), 1),
-            usual_tones=torch.cat((profiles, form_tones), 1),
-            latest=torch.cat((last_class, last_root, manners), 1),
-            last_pitch=outlook.last_pitch,
+            clues=torch.cat((outlook.agreement, outlook.flags, form.repeats), 1),
+            usual_tones=torch.cat((profiles, form.tones), 1),
+            last_class=rows_of(self.encoder.pitch_classes, last_pitch),
+            last_root=rows_of(self.one_class, outlook.last_root),
+            manners=manners,
+            last_pitch=last_pitch.float(),
             centre=mean_pitch.round(),
-            height=(outlook.last_pitch - mean_pitch) / _OCTAVE,
+            height=(last_pitch.float() - mean_pitch) / _OCTAVE,
         )
         played, intervals, durations, chords = outlook.played.long().split(MOMENTS, 1)
         moved = rows_of(self.tables.pitches_after, last_pitch).gather(1, intervals)
@@ -231,33 +243,36 @@ class PhraseModel(LstmModel):
         )
 
     def scene(self, outlook: Outlook, form: Tensor, harmony: Tensor, intent: Intent) -> Scene:
-        return self.scene_from(*self.cues(outlook, form), harmony, intent)
+        cues, indices = self.cues(outlook, FormParts.of(form))
+        return self.scene_from(cues, indices, HarmonyParts.of(harmony), intent)
 
-    def scene_from(self, cues: Cues, indices: Indices, harmony: Tensor, intent: Intent) -> Scene:
-        root, mask, _, coming_in, to_change, chord_tones, other_tones = parts_of(harmony)
-        root = root.long()
+    def scene_from(
+        self, cues: Cues, indices: Indices, harmony: HarmonyParts, intent: Intent
+    ) -> Scene:
+        root, mask, _, coming_in, to_change, chord_tones, other_tones = harmony
         centre = torch.where(intent.is_given > 0, intent.centre, cues.centre)
 
-        shares = (chord_tones, other_tones, cues.usual_tones, intent.scale, cues.latest)
+        latest = (cues.last_class, cues.last_root, cues.manners)
+        shares = (chord_tones, other_tones, cues.usual_tones, intent.scale, *latest)
         tones, manners = levels_of(torch.cat(shares, 1)).split([_TONE_ROWS * _OCTAVE, MANNERS], 1)
         levels = tones.gather(1, rows_of(self.from_root, root))
         from_last_pitch = tones.gather(1, indices.from_last_pitch)
         heights = (cues.last_pitch - centre) / _OCTAVE, cues.height
         facts = (levels, from_last_pitch, manners, intent.character, intent.is_given, *heights)
 
-        is_same_chord = (indices.chords == mask.long()).to(cues.clues.dtype)
+        is_same_chord = (indices.chords == mask).to(cues.clues.dtype)
         is_chord_tone = (chord_tones @ self.pitches_of_class).to(cues.clues.dtype)
         clues = (cues.clues, is_same_chord, is_chord_tone.gather(1, indices.pitches))
         return Scene(
             facts=torch.cat(facts, 1),
             levels=levels,
-            coming_in=coming_in.long(),
+            coming_in=coming_in,
             clues=torch.cat(clues, 1).unflatten(1, (CLUES, MOMENTS)),
             intervals=indices.intervals,
             degrees=rows_of(self.tables.degrees, root),
             heights=rows_of(self.tables.intervals, centre),
             pitches=indices.pitches,
-            durations=torch.cat((indices.durations, to_change.long()), 1),
+            durations=torch.cat((indices.durations, to_change), 1),
             endings=indices.endings,
         )
 
