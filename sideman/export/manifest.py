@@ -77,7 +77,7 @@ def _playing_defaults(run: Run) -> dict[str, Any]:
         defaults["sampling"] = for_phrase_model["sampling"]
         habits = {name: value for name, value in habits.items() if name not in _LEARNT_HABITS}
         if not run.recipe.practice:  # any critic that it has was trained on other weights
-            del defaults["sampling"]["rollouts"]
+            defaults["sampling"].pop("trust", None)
     if run.feel != Feel():
         defaults.pop("feel", None)
     for name, value in habits.items():

@@ -7,11 +7,12 @@ from helpers import soloist
 import sideman
 from sideman import SidemanError
 from sideman.export.bundling import export, starting_point
+from sideman.export.manifest import manifest_of
 from sideman.export.parity import check_parity
 from sideman.models import step_graphs
 from sideman.models.checkpoint import Checkpoint, Run, load_checkpoint
 from sideman.models.families import build
-from sideman.models.recipe import LiveShape, Recipe, TwinShape
+from sideman.models.recipe import LiveShape, PhraseShape, Practice, Recipe, TwinShape
 from sideman.music.styles import STYLES
 from sideman.soloist.families import load_bundle
 
@@ -71,3 +72,16 @@ def test_a_file_that_is_not_a_checkpoint_is_named(tmp_path):
     (path := tmp_path / "model.pt").write_bytes(b"a pickle, perhaps")
     with pytest.raises(SidemanError, match=r"model\.pt is not a Sideman checkpoint"):
         load_checkpoint(path)
+
+
+@pytest.mark.parametrize(("practice", "trust"), [(None, 0), (Practice(events=1), 0.5)])
+def test_any_phrase_model_looks_ahead_but_only_a_practised_one_trusts_its_critic(
+    practice, trust, tmp_path, monkeypatch
+):
+    (defaults := tmp_path / "defaults.toml").write_text(
+        "[folk]\ncontrols = {}\nphrase = { controls = {}, sampling = { rollouts = 4, trust = 0.5 } }"
+    )
+    monkeypatch.setattr("sideman.export.manifest._STYLE_DEFAULTS", defaults)
+    recipe = Recipe(network=PhraseShape(), practice=practice)
+    sampling = manifest_of(Run(recipe=recipe, data=[], meters=[], inputs="")).sampling
+    assert (sampling.rollouts, sampling.trust) == (4, trust)

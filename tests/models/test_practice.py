@@ -63,19 +63,16 @@ def test_changing_only_the_practice_reuses_the_run(practised, tiny, tmp_path, mo
 def test_taking_the_practice_out_gives_back_the_weights_from_before_it(practised, tiny, tmp_path):
     run = train(shutil.copytree(practised, tmp_path / "run"), WITH_NO_NETWORK, tiny)
     assert not changed_weights(run, train(tmp_path / "plain", WITH_NO_NETWORK, tiny))
-    assert read_manifest(run).sampling.rollouts == 1
 
 
 @pytest.mark.parametrize("notes", [1, 12])
-def test_a_personal_style_needs_few_notes_and_trusts_no_inherited_critic(
-    notes, practised, tmp_path
-):
+def test_a_personal_style_needs_few_notes_and_looks_ahead_in_a_build(notes, practised, tmp_path):
     tunes = map(read_tune, read_tunebook(TUNES.read_bytes()))
     clips = [replace(tune, notes=tune.notes[:notes]) for tune in tunes]
     (book := tmp_path / "clips.abc").write_text("\n".join(map(write_abc, clips[:3])))
     mine = sideman.train(tmp_path / "mine", data=[book], start=practised, events=2048).folder
-    assert read_manifest(mine).sampling.rollouts == 1
-    assert sideman.solo("G | C | D | G", model=mine, seed=0).sheet.notes
+    assert read_manifest(mine).sampling.rollouts > 1
+    assert sideman.solo("G | C | D | G", model=mine, seed=0, intensity=0.9).sheet.notes
 
 
 def test_a_recipe_with_no_network_takes_that_of_a_shipped_style(tmp_path):

@@ -84,7 +84,7 @@ def test_ones_own_tunes_become_a_playable_style_that_predicts_them_better(book, 
     assert all(made.sheet.chord_at(note.onset).has(note.pitch) for note in made.sheet.notes)
     manifest = made.controls.soloist.manifest
     assert made.controls.values.high < 89  # as in the tunes, where jazz goes up to there
-    assert manifest.sampling.rollouts == 1
+    assert manifest.sampling.rollouts > 1  # a build needs no critic
     assert [data.name for data in manifest.data] == ["weimar", "pop909", "book"]
 
 
