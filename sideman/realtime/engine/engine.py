@@ -149,7 +149,6 @@ class Engine:
             Task(self._clock_due, self._performance.check_clock),
             *conductor.tasks(),
             Task(self._clock_output.due, self._clock_output.send),
-            Task(self._note_end_due, self._end_due_notes),
             Task(self._finish_due, self._performance.finish),
         ]
         if setup.hook:
@@ -255,12 +254,6 @@ class Engine:
             if urgent - _QUIET_BEFORE < due < urgent + _QUIET_AFTER:
                 due = urgent + _QUIET_AFTER
         return due
-
-    def _note_end_due(self) -> float:
-        return self._timeline.send_time(self._ledger.next_end)
-
-    def _end_due_notes(self, now: float) -> None:
-        self._ledger.end_due(max(self._timeline.sent_tick(now), self._ledger.next_end))
 
     def _finish_due(self) -> float:
         if self._timeline.end == NEVER or not self._transport.running:

@@ -81,10 +81,23 @@ class Ensemble:
         part.come_in(self._stage.timeline.next_beat(now + _RETRY), now)
 
     def _set_parts(self, parts: list[Part]) -> None:
+        """The soloist's note goes first, since it ends the one before it by itself."""
         self.parts = parts
-        tasks = [(part, task) for part in parts for task in part.note_tasks()]
+        soloist, *others = parts
+        tasks = [(part, task) for part in others for task in part.note_tasks()]
         tasks += [(part, task) for part in parts for task in part.planning_tasks()]
-        self.tasks = [self._guarded_task(part, task) for part, task in tasks]
+        self.tasks = [
+            *(self._guarded_task(soloist, task) for task in soloist.note_tasks()),
+            Task(self._note_end_due, self._end_due_notes),
+            *(self._guarded_task(part, task) for part, task in tasks),
+        ]
+
+    def _note_end_due(self) -> float:
+        return self._stage.timeline.send_time(self._stage.ledger.next_end)
+
+    def _end_due_notes(self, now: float) -> None:
+        ledger = self._stage.ledger
+        ledger.end_due(max(self._stage.timeline.sent_tick(now), ledger.next_end))
 
     def _guarded_task(self, part: Part, task: Task) -> Task:
         run = partial(self.guarded, part, task.run)
