@@ -88,6 +88,8 @@ def _articulation(takes: Sequence[Tune], swing: Swing | None, inherited: Feel) -
     for _, sheet, played in takes:
         for note, start, stop, _ in played:
             length = _swung(note.end, sheet, swing) - _swung(note.onset, sheet, swing)
+            if length < 1:  # it is shorter than the swing's delay, so it cannot have been swung
+                length = note.duration
             shares[length_class(round(length))].append((stop - start) / length)
             breaths.append(length - (stop - start))
     gates = list(inherited.gates)
