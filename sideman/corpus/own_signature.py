@@ -3,7 +3,7 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import islice, pairwise
 from statistics import median_low, mode
 from typing import NamedTuple
 
@@ -33,11 +33,10 @@ _LEAST_HELD_SHARE = 0.02  # of the long notes
 
 _FEWEST_MOVES = 3  # from one note of a lick to the next
 _LEAST_SHARE_OF_TUNES = 0.25  # that have the lick; in fewer, it is a tune's own theme
+_FEWEST_TUNES = 2
 _RAREST_LICK = 64  # once in so many bars
-_RAREST_SHORT_LICKS = {
-    3: 8,
-    4: 24,
-}  # the same by their moves, as short runs also come back by chance
+# The same, by the number of moves, since short runs also come back by chance.
+_RAREST_SHORT_LICKS = {3: 8, 4: 24}
 # A scale or a broken chord goes on in many ways. Half a lick is usually a sign of all of it.
 _LEAST_COMPLETED = 0.4
 _CLEARLY_FEWER = 0.7  # a lick is taken to stay in the key unless far fewer of its uses agree on it
@@ -53,6 +52,14 @@ class _Note(NamedTuple):
     chord: Chord
     tonic: Tonic
 
+    @property
+    def from_tonic(self) -> int:
+        return (self.pitch - self.tonic.root) % 12
+
+    @property
+    def from_root(self) -> int:
+        return (self.pitch - self.chord.root) % 12
+
 
 class _Use(NamedTuple):
     """Where a run of moves begins."""
@@ -66,7 +73,9 @@ def signature_of(sheets: Sequence[LeadSheet]) -> Signature | None:
     tunes = [list(_notes_of(sheet)) for sheet in sheets]
     notes = [note for tune in tunes for note in tune]
     signature = Signature(
-        licks=list(_licks(tunes)), blue_notes=_blue_notes(notes), held_degrees=_held_degrees(notes)
+        licks=list(islice(_licks(tunes), MOST_LICKS)),
+        blue_notes=_blue_notes(notes),
+        held_degrees=_held_degrees(notes),
     )
     return None if signature == Signature() else signature
 
@@ -83,8 +92,8 @@ def _notes_of(sheet: LeadSheet) -> Iterator[_Note]:
 
 def _blue_notes(notes: Sequence[_Note]) -> dict[int, float]:
     """The degrees that are often played outside both the key and the chord, with their shares."""
-    every = Counter((note.pitch - note.tonic.root) % 12 for note in notes)
-    outside = Counter((note.pitch - note.tonic.root) % 12 for note in notes if _is_outside(note))
+    every = Counter(note.from_tonic for note in notes)
+    outside = Counter(note.from_tonic for note in notes if _is_outside(note))
     fewest = max(_LEAST_BLUE_SHARE * len(notes), _FEWEST_TIMES)
     degrees = [degree for degree, count in outside.most_common(_MOST_BLUE_NOTES) if count >= fewest]
     if _FLAT_FIFTH in degrees:  # the blues scale, whose third and seventh are blue in a major key
@@ -101,7 +110,7 @@ def _is_outside(note: _Note) -> bool:
 def _held_degrees(notes: Sequence[_Note]) -> list[int]:
     held = [note for note in notes if note.duration >= HELD]
     wrong = [note for note in held if is_wrong(note.pitch, note.chord)]
-    counts = Counter((note.pitch - note.chord.root) % 12 for note in wrong)
+    counts = Counter(note.from_root for note in wrong)
     fewest = max(_LEAST_HELD_SHARE * len(held), _FEWEST_TIMES)
     return sorted(degree for degree, count in counts.items() if count >= fewest)
 
@@ -114,7 +123,7 @@ def _licks(tunes: Sequence[list[_Note]]) -> Iterator[Lick]:
         for meter, bar in {(note.place.meter, note.place.bar) for note in tune}
     )
     fewest_uses = max(bars.total() / _RAREST_LICK, _FEWEST_TIMES)
-    fewest_tunes = max(math.ceil(_LEAST_SHARE_OF_TUNES * len(tunes)), 2)
+    fewest_tunes = max(math.ceil(_LEAST_SHARE_OF_TUNES * len(tunes)), _FEWEST_TUNES)
     runs = _common_runs(tunes, fewest_uses)
     candidates = [
         run
@@ -127,13 +136,11 @@ def _licks(tunes: Sequence[list[_Note]]) -> Iterator[Lick]:
     candidates.sort(key=lambda run: -len(runs[run]) * (len(run) - 1))
 
     taken: set[_Use] = set()
-    found = 0
     for run in candidates:
         spans = [[_Use(tune, first + n) for n in range(len(run) + 1)] for tune, first in runs[run]]
         free = [span for span in spans if taken.isdisjoint(span)]
-        if len(free) >= max(fewest_uses, len(spans) / 2) and found < MOST_LICKS:
+        if len(free) >= max(fewest_uses, len(spans) / 2):
             taken.update(use for span in free for use in span)
-            found += 1
             yield _lick_of([span[0] for span in free], len(run) + 1, tunes, bars)
 
 
@@ -178,8 +185,8 @@ def _lick_of(
     played = [tunes[tune][first : first + length + 1] for tune, first in uses]
     firsts = [notes[0] for notes in played if notes[0].place.meter == meter]
     places = Counter((note.place.bar % PHRASE_BARS, note.place.position) for note in firsts)
-    from_tonic = Counter((note.pitch - note.tonic.root) % 12 for note in firsts)
-    from_root = Counter((note.pitch - note.chord.root) % 12 for note in firsts)
+    from_tonic = Counter(note.from_tonic for note in firsts)
+    from_root = Counter(note.from_root for note in firsts)
     return Lick(
         notes=[_usual_note(played, index) for index in range(length)],
         meter=str(meter),
