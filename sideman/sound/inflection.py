@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from sideman.music import midi
 
-_CENTS_IN_SEMITONE = 100
+CENTS_IN_SEMITONE = 100
 
 
 class Inflection(NamedTuple):
@@ -20,7 +20,7 @@ def inflection_in(message: midi.Message, time: float) -> Inflection | None:
     kind = midi.kind_of(message)
     if kind == midi.BEND:
         semitones = midi.share_in(message) * midi.BEND_RANGE
-        return Inflection(time, "cents", semitones * _CENTS_IN_SEMITONE)
+        return Inflection(time, "cents", semitones * CENTS_IN_SEMITONE)
     if kind == midi.CONTROL and message[1] == midi.EXPRESSION:
         return Inflection(time, "gain", gain_at(message[2]))
     return None

@@ -20,26 +20,27 @@ _LEAD_OF_STYLE = {"jazz": "Tenor sax", "pop": "Jazz guitar"}
 _USUAL_LEAD = "Flute"
 _TEST_VELOCITY, _TEST_SECONDS = 88, 0.25
 _ROOM_SECONDS, _ROOM_DELAY, _ROOM_GAIN = 1.1, 0.015, 0.22
+_ROOM_END = 0.001  # the echo's gain after _ROOM_SECONDS: 60 dB down
 _ROOM_BODY = 2000  # Hz, below which the echo has _ROOM_GAIN
 _ROOM_SMOOTHING = 8  # frames; a real room takes the top off
 
 
-class _Seat(NamedTuple):
+class _Balance(NamedTuple):
     test_keys: tuple[int, ...]
     loudness: float  # the RMS of those keys, so that any SoundFont gives the same balance
     pan: float
 
 
-_SEATS: dict[Part, _Seat] = {
-    "lead": _Seat((60, 67, 74), 0.11, 0),
-    "player": _Seat((55, 62, 69), 0.06, -0.2),
-    "comping": _Seat((55, 62, 69), 0.075, -0.3),
-    "bass": _Seat((33, 38, 43), 0.09, 0),
-    "drums": _Seat((36, 38), 0.08, 0.1),
+_BALANCES: dict[Part, _Balance] = {
+    "lead": _Balance((60, 67, 74), 0.11, 0),
+    "player": _Balance((55, 62, 69), 0.06, -0.2),
+    "comping": _Balance((55, 62, 69), 0.075, -0.3),
+    "bass": _Balance((33, 38, 43), 0.09, 0),
+    "drums": _Balance((36, 38), 0.08, 0.1),
 }
 # A kit's cymbals are balanced apart from its drums, since they alone keep time in jazz.
 _CYMBALS = (42, 44, 46, 49, 51, 52, 53, 55, 57, 59)
-_CYMBALS_SEAT = _Seat((42, 44, 51), 0.04, 0.3)
+_CYMBALS_BALANCE = _Balance((42, 44, 51), 0.04, 0.3)
 
 
 class Instrument(NamedTuple):
@@ -59,7 +60,7 @@ def room(rate: int = RATE) -> Audio:
     times = np.arange(round(_ROOM_SECONDS * rate)) / rate
     noise = np.random.default_rng(0).standard_normal((2, len(times)))
     dull = np.array([np.convolve(side, np.hanning(_ROOM_SMOOTHING), "same") for side in noise])
-    echo = dull * (times >= _ROOM_DELAY) * 0.001 ** (times / _ROOM_SECONDS)
+    echo = dull * (times >= _ROOM_DELAY) * _ROOM_END ** (times / _ROOM_SECONDS)
     strength = np.abs(np.fft.rfft(echo)[:, : round(_ROOM_BODY * _ROOM_SECONDS)]).mean()
     return np.asarray(echo * _ROOM_GAIN / strength, np.float32)
 
@@ -90,20 +91,20 @@ def _instrument(path: Path, preset: Preset, part: Part) -> Instrument:
             if key < midi.DATA_VALUES and (voice := voice_of(zone, key, len(font.frames))):
                 voices[key].append(voice)
     instrument = Instrument(font.frames, voices)
-    seated = _seated(instrument, _SEATS[part])
+    balanced = _balanced(instrument, _BALANCES[part])
     if part == "drums":
-        cymbals = _seated(instrument, _CYMBALS_SEAT)
+        cymbals = _balanced(instrument, _CYMBALS_BALANCE)
         for key in _CYMBALS:
-            seated[key] = cymbals[key]
-    return Instrument(font.frames, seated)
+            balanced[key] = cymbals[key]
+    return Instrument(font.frames, balanced)
 
 
-def _seated(instrument: Instrument, seat: _Seat) -> list[list[Voice]]:
-    loudness = _loudness(instrument, seat.test_keys)
-    gain = seat.loudness / loudness if loudness else 1
+def _balanced(instrument: Instrument, balance: _Balance) -> list[list[Voice]]:
+    loudness = _loudness(instrument, balance.test_keys)
+    gain = balance.loudness / loudness if loudness else 1
 
     def placed(voice: Voice) -> Voice:
-        return voice._replace(gain=voice.gain * gain, pan=min(max(voice.pan + seat.pan, -1), 1))
+        return voice._replace(gain=voice.gain * gain, pan=min(max(voice.pan + balance.pan, -1), 1))
 
     return [[placed(voice) for voice in its] for its in instrument.voices]
 

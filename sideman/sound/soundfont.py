@@ -74,7 +74,8 @@ class Generator(IntEnum):
 
 
 _INSTANT = -12_000  # timecents: about a millisecond
-_WHOLE_RANGE = 127 << 8
+_BYTE = 256
+_WHOLE_RANGE = 127 * _BYTE  # from 0 to 127, packed as `_shared_range` reads it
 _DEFAULTS: dict[int, int] = {
     Generator.CUTOFF: 13_500,
     Generator.MOD_LFO_DELAY: _INSTANT,
@@ -214,5 +215,5 @@ def _chunks_in(data: memoryview) -> Iterator[tuple[bytes, memoryview]]:
 
 def _shared_range(generator: Generator, *levels: Settings) -> range:
     """A range is packed as its lowest value, then its highest."""
-    ends = [divmod(settings.get(generator, _WHOLE_RANGE), 256) for settings in levels]
+    ends = [divmod(settings.get(generator, _WHOLE_RANGE), _BYTE) for settings in levels]
     return range(max(lowest for _, lowest in ends), min(highest for highest, _ in ends) + 1)

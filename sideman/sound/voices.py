@@ -3,6 +3,8 @@
 import math
 from typing import NamedTuple
 
+from sideman.music import midi
+from sideman.sound.inflection import CENTS_IN_SEMITONE
 from sideman.sound.soundfont import Generator, Zone
 
 SILENCE = 1e-5  # the gain 100 dB down, to which the format's envelopes fall
@@ -89,8 +91,8 @@ def _shift(zone: Zone, key: int) -> float:
     settings = zone.settings
     root = settings[Generator.ROOT_KEY]
     if root < 0:
-        root = zone.sample.root_key if zone.sample.root_key < 128 else _MIDDLE_C
-    tuning = 100 * settings[Generator.COARSE_TUNE] + settings[Generator.FINE_TUNE]
+        root = zone.sample.root_key if zone.sample.root_key < midi.DATA_VALUES else _MIDDLE_C
+    tuning = CENTS_IN_SEMITONE * settings[Generator.COARSE_TUNE] + settings[Generator.FINE_TUNE]
     cents = (key - root) * settings[Generator.CENTS_PER_KEY] + tuning + zone.sample.correction
     return _within(cents, -_WIDEST_SHIFT, _WIDEST_SHIFT)
 
