@@ -1,5 +1,6 @@
 """Finding what is worth playing again: the riff in a player's call, or a soloist's last phrase."""
 
+import math
 from collections.abc import Sequence
 from difflib import SequenceMatcher
 from itertools import groupby, pairwise
@@ -59,7 +60,7 @@ def _repeat_within(call: Notes, moves: Sequence[tuple[int, bool]]) -> _Find:
             repeated = count + 1  # notes
             covered = count + min(count, lag)
             if is_match and repeated >= _FEWEST_IN_A_RIFF and covered > best.covered:
-                cycles = -(-_FEWEST_IN_A_RIFF // lag)
+                cycles = math.ceil(_FEWEST_IN_A_RIFF / lag)
                 best = _Find(covered, call[first : first + min(repeated, cycles * lag)])
             first += count
     return best

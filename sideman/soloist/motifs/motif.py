@@ -1,5 +1,6 @@
 """A motif: a few notes in their bars, each with the chord that it was played over."""
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -69,7 +70,7 @@ class Motif:
 
     @property
     def bars(self) -> int:
-        return -(-self.end // self.meter.ticks)
+        return math.ceil(self.end / self.meter.ticks)
 
     @cached_property
     def tonic(self) -> int:

@@ -11,7 +11,7 @@ from sideman.soloist.motifs.finding import Notes, phrases_in
 from sideman.soloist.motifs.fitting import Setting, resting_pitch
 from sideman.soloist.motifs.motif import Motif, MotifNote
 from sideman.soloist.motifs.quote import Quote
-from sideman.soloist.motifs.variations import Variation, half_bar
+from sideman.soloist.motifs.variations import Variation, half_bar, rounded_up
 
 _LONGEST_RIFF = 2  # bars; it also takes no more than half of a turn
 _FEWEST_QUOTED = 3  # notes
@@ -168,7 +168,8 @@ def ending_by(event: Event, room: int) -> Event:
 def _ending_on_an_eighth(motif: Motif) -> Motif:
     """So that the model does not go on from the middle of a triplet."""
     *earlier, last = motif.notes
-    return motif.with_notes([*earlier, last._replace(duration=last.duration + -last.end % EIGHTH)])
+    duration = rounded_up(last.end, EIGHTH) - last.onset
+    return motif.with_notes([*earlier, last._replace(duration=duration)])
 
 
 def _landing_in(turn: TradedTurn, earliest: int, rng: Random) -> tuple[int, int]:

@@ -52,7 +52,7 @@ def sequenced(motif: Motif, rng: Random) -> Motif:
 
 def followed_by(first: Motif, second: Motif) -> Motif:
     """The second comes as soon as it can, at its own place in the bar or the half bar."""
-    delay = _rounded_up(first.end - second.start, half_bar(first.meter))
+    delay = rounded_up(first.end - second.start, half_bar(first.meter))
     return first.with_notes([*first.notes, *(note.later(delay) for note in second.notes)])
 
 
@@ -69,7 +69,7 @@ def fragmented(motif: Motif, rng: Random) -> Motif:
     count = min(rng.choice(_FRAGMENT_NOTES), max(len(motif.notes) - 1, 1))
     *first, last = motif.notes[:count]
     figure = motif.with_notes([*first, last.ending_by(last.onset + motif.meter.beat)])
-    period = _rounded_up(figure.end - figure.start, motif.meter.beat)
+    period = rounded_up(figure.end - figure.start, motif.meter.beat)
     statements: list[Sequence[MotifNote]] = [figure.notes for _ in range(_FRAGMENT_TIMES - 1)]
     statements.append(moved(figure, rng).notes)
     return motif.with_notes(
@@ -126,11 +126,11 @@ def first_variation(motif: Motif, kinds: Iterable[str], rng: Random) -> tuple[st
 
 
 def _with_an_ornament(note: MotifNote, following: MotifNote, tonic: int) -> list[MotifNote]:
-    """It leads to the following note by a step: from this side, or from above if that is this note."""
-    from_this_side = _stepped(following, 1 if note.pitch >= following.pitch else -1, tonic)
-    pitch = from_this_side
-    if pitch == note.pitch:
-        pitch = _stepped(following, 1 if note.pitch < following.pitch else 2, tonic)
+    """It leads to the following note by a step from this side, unless that is this very note."""
+    is_below = note.pitch < following.pitch
+    pitch = _stepped(following, -1 if is_below else 1, tonic)
+    if pitch == note.pitch:  # so it goes one step above the higher of the two
+        pitch = _stepped(following, 1 if is_below else 2, tonic)
     length = EIGHTH if note.duration >= QUARTER else SIXTEENTH
     onset = note.end - length
     return [note.ending_by(onset), MotifNote(onset, length, pitch, note.chord)]
@@ -184,5 +184,5 @@ def half_bar(meter: Meter) -> int:
     return meter.ticks if meter.ticks % (2 * meter.beat) else meter.ticks // 2
 
 
-def _rounded_up(ticks: int, step: int) -> int:
+def rounded_up(ticks: int, step: int) -> int:
     return ticks + -ticks % step
