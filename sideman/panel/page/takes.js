@@ -26,7 +26,8 @@ async function startHearing(name) {
   ({ notes } = await call({ do: "hear", name }));
   place.max = lengthOf(notes);
   await hear(notes, 0, showPlace);
-  byId("stop-hearing").focus();
+  if (state.view === "takes") byId("stop-hearing").focus();
+  else stopHearing(); // the view was left while the take loaded
 }
 
 async function download(name, suffix) {
