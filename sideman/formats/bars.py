@@ -13,6 +13,7 @@ from sideman.music.sheet import MOST_BARS, LeadSheet, Note, changes_of
 # jump is taken for "to coda". "al fine" and "al coda" say how far the bar's own jump goes.
 Sign = Literal["segno", "coda", "to coda", "fine", "da capo", "dal segno", "al fine", "al coda"]
 GRAINS = 3360  # to the tick: fine enough that tuplets add up exactly
+_HALF_TICK = GRAINS // 2
 _THIRTY_SECOND = QUARTER // 8  # the unit of the finest meter, in ticks
 
 
@@ -50,8 +51,10 @@ def assemble(bars: Sequence[WrittenBar], title: str, tempo: float | None) -> Lea
     chords: list[tuple[int, Chord | None]] = []
     tempos = [] if tempo is None else [(0, tempo)]
     for start, bar in zip(starts, bars, strict=True):
-        chords += [(_ticks(start + offset), chord) for offset, chord in bar.chords]
-        tempos += [(_ticks(start + offset), bpm) for offset, bpm in bar.tempos]
+        for offset, chord in bar.chords:
+            chords.append((_ticks(start + offset), chord))
+        for offset, bpm in bar.tempos:
+            tempos.append((_ticks(start + offset), bpm))
     sheet = LeadSheet(
         tuple(meters or [Meter.lasting(QUARTER)]),
         changes_of(chords),
@@ -99,8 +102,9 @@ def _tied_notes(starts: list[int], bars: Sequence[WrittenBar]) -> tuple[Note, ..
     notes: list[Note] = []
     is_tied = False
     for start, bar in zip(starts, bars, strict=True):
+        origin = start + _HALF_TICK  # it rounds as `_ticks` does, without two calls for each note
         for offset, length, pitch, ties_onward in bar.notes:
-            onset, end = _ticks(start + offset), _ticks(start + offset + length)
+            onset, end = (origin + offset) // GRAINS, (origin + offset + length) // GRAINS
             if is_tied and notes and notes[-1].pitch == pitch and notes[-1].end == onset:
                 onset = notes.pop().onset
             if end > onset:
@@ -110,4 +114,4 @@ def _tied_notes(starts: list[int], bars: Sequence[WrittenBar]) -> tuple[Note, ..
 
 
 def _ticks(grains: int) -> int:
-    return (grains + GRAINS // 2) // GRAINS
+    return (grains + _HALF_TICK) // GRAINS

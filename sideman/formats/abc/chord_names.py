@@ -92,12 +92,14 @@ def names_several(text: str) -> bool:
     return bool(name) and not is_chord(name) and all(map(is_chord, name.split()))
 
 
+@lru_cache(maxsize=4096)
 def _first_name(text: str) -> str:
     """Without the alternatives that follow a semicolon or stand in brackets."""
     first = _ESCAPED_ACCIDENTAL.sub("", text.partition(";")[0].strip())
     return re.sub(r"\s*\([A-G].*\)$", "", first)
 
 
+@lru_cache(maxsize=4096)
 def _is_sung(name: str) -> bool:
     return bool(_SYLLABLE.match(name)) and is_chord(_in_letters(name))
 

@@ -2,11 +2,13 @@
 
 import re
 from functools import lru_cache
+from typing import NamedTuple
 
 from sideman.errors import SidemanError
 from sideman.formats.abc.pitches import NOTE
 
 _LENGTH = r"[0-9]{0,3}/{0,6}[0-9]{0,3}"
+_INVISIBLE_BAR_LINE = "[|]"
 _PASSES = r"[1-9](?:[,-][1-9]){0,8}"
 _QUOTE = r'"[^"]*"'
 _FIELD = r"\[[A-Za-z]:[^\[\]]*\]"
@@ -92,6 +94,30 @@ def scaled(length: int, multiplier: str) -> int:
     if not divisor or not int(top or 1):
         raise SidemanError(f"a note cannot have the length {multiplier!r}")
     return length * int(top or 1) // divisor
+
+
+class BarLine(NamedTuple):
+    passes: int  # through the section that it closes; 0 if it closes no repeat
+    ends_section: bool
+    opens_repeat: bool
+    endings: frozenset[int]  # the passes of an ending that it starts
+
+
+@lru_cache(maxsize=256)
+def bar_line_of(text: str) -> BarLine:
+    signs = text.rstrip("0123456789,-")
+    numbers = text.removeprefix(signs)
+    if ":|" in signs:
+        signs = signs.removeprefix(_INVISIBLE_BAR_LINE)
+    if "|" not in signs:
+        signs = ":|:"
+    colons = len(signs) - len(signs.lstrip(":"))
+    return BarLine(
+        passes=colons + 1 if colons else 0,
+        ends_section=len(signs.strip(":")) > 1,
+        opens_repeat=":" in signs.lstrip(":"),
+        endings=passes_in(numbers) if numbers else frozenset(),
+    )
 
 
 def passes_in(text: str) -> frozenset[int]:

@@ -27,7 +27,9 @@ def sheet_of(lines: TuneText, repeats: bool) -> LeadSheet:
         raise SidemanError(
             f"a tune may be at most {LARGEST // MEGABYTE} MB and {MOST_LINES:,} lines"
         )
-    rows = [row if row.field else row._replace(text=as_typed(row.text)) for row in lines_of(lines)]
+    rows = [
+        row if row.field else Line(row.number, "", as_typed(row.text)) for row in lines_of(lines)
+    ]
     quotes = {text for row in rows if not row.field for text in QUOTED.findall(row.text)}
     tune = _Tune(uses_solfege(quotes))
     for row in rows:
@@ -81,7 +83,7 @@ class _Tune:
     def _music(self, line: Line) -> None:
         self._after_blank |= not line.text
         words = words_in(line.text)
-        code = without(line.text, words)
+        code = without(line.text, words) if words else line.text
         # A blank line ends a tune, but people also leave them between its lines of music.
         if "|" not in code and self._after_blank:
             if code.strip() and not words:

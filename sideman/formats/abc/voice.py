@@ -10,7 +10,7 @@ from sideman.formats.abc.chord_names import LONGEST_QUOTE, Words
 from sideman.formats.abc.endings import number_endings
 from sideman.formats.abc.fields import WHOLE_NOTE
 from sideman.formats.abc.pitches import Pitch, Pitches
-from sideman.formats.abc.tokens import QUOTED, TIMED_NOTE, TOKEN, passes_in, scaled
+from sideman.formats.abc.tokens import QUOTED, TIMED_NOTE, TOKEN, bar_line_of, passes_in, scaled
 from sideman.formats.bars import GRAINS, WrittenBar, too_many_bars
 from sideman.formats.mending import Mends
 from sideman.formats.transposing import sounding_chord, sounding_signature
@@ -19,7 +19,6 @@ from sideman.music.meter import Meter
 from sideman.music.sheet import MOST_BARS
 
 _TUPLET_TIMES = {2: 3, 3: 2, 4: 3, 6: 2, 8: 3}  # 5, 7 and 9 depend on the meter
-_INVISIBLE_BAR_LINE = "[|]"
 _QUOTED_LENGTH = 20  # of the music, in an error
 
 
@@ -184,21 +183,15 @@ class Voice:
         self.labels_used.add(self.parts[-1].label)
 
     def _bar_line(self, text: str) -> None:
-        signs = text.rstrip("0123456789,-")
-        numbers = text.removeprefix(signs)
-        if ":|" in signs:
-            signs = signs.removeprefix(_INVISIBLE_BAR_LINE)
-        if "|" not in signs:
-            signs = ":|:"
+        passes, ends_section, opens_repeat, endings = bar_line_of(text)
         self._close_bar()
         self.pitches.start_bar()
         if self.bars:
-            if colons := len(signs) - len(signs.lstrip(":")):
-                self.bars[-1].passes = colons + 1
-            self.bars[-1].ends_section |= len(signs.strip(":")) > 1
-        self._bar.opens_repeat |= ":" in signs.lstrip(":")
-        if numbers:
-            self._bar.endings = passes_in(numbers)
+            closed = self.bars[-1]
+            closed.passes = passes or closed.passes
+            closed.ends_section |= ends_section
+        self._bar.opens_repeat |= opens_repeat
+        self._bar.endings = endings or self._bar.endings
 
     def _worded_ending(self, words: str) -> None:
         if chord_names.is_chord(words):  # so a double stop was never closed
@@ -249,8 +242,9 @@ class Voice:
         elif isinstance(meaning, Words):
             self._mention_jump(text)
         else:
-            chord = sounding_chord(meaning, self.pitches.shift, self.pitches.sharps)
-            bar.chords.append((bar.length, chord))
+            if shift := self.pitches.shift:
+                meaning = sounding_chord(meaning, shift, self.pitches.sharps)
+            bar.chords.append((bar.length, meaning))
             if chord_names.names_several(text):
                 self._mend("kept the first of the chords in one pair of quotes", text)
 
