@@ -3,13 +3,13 @@
 A busy machine may hold up any of the three processes, so these tests wait for what they expect.
 """
 
-import math
 import os
 import signal
 import subprocess
 import sys
+from bisect import bisect
 from contextlib import closing
-from itertools import accumulate, dropwhile, pairwise
+from itertools import accumulate, dropwhile
 
 import numpy as np
 import pytest
@@ -23,7 +23,7 @@ from sideman.evaluate.bench.rig import exchange, peer, playing, started
 from sideman.formats.midi.reader import read_midi
 from sideman.formats.midi.tracks import read_recording
 from sideman.music import midi
-from sideman.music.meter import QUARTER, tick_seconds
+from sideman.music.meter import EIGHTH, QUARTER, tick_seconds
 from sideman.music.symbols import parse_chord
 from sideman.realtime.companions.recorder import takes_folder
 from sideman.realtime.engine.midi_map import Binding
@@ -86,13 +86,14 @@ def test_every_note_on_an_unforeseen_change_belongs_to_the_new_chord(style, tmp_
     assert pitches_in(answer) == [note.message[1] for note in notes]
     key_counts = accumulate(len(chord.voicing()) for _, chord in changes)
     chords_down = [keys[count - 1].tick for count in key_counts]
-    spans = pairwise([*chords_down, math.inf])
-    fits = [
-        chord.has(note.message[1])
-        for (_, chord), (down, replaced) in zip(changes, spans, strict=True)
-        for note in notes
-        if not note.tick % QUARTER and down + 1 <= note.tick < replaced - 1
-    ]
+
+    def fits_a_chord(note):
+        """There is just one, unless a hold-up has brought the next at about the same time."""
+        first = bisect(chords_down, note.tick - 1) - 1
+        end = bisect(chords_down, note.tick + EIGHTH)
+        return any(chord.has(note.message[1]) for _, chord in changes[first:end])
+
+    fits = [fits_a_chord(note) for note in notes if note.tick and not note.tick % QUARTER]
     assert len(fits) >= 10 and all(fits)
     assert any("BPM (midi) | bar 5." in line and "late" in line for line in player.lines)
 
