@@ -75,7 +75,8 @@ def test_every_note_on_an_unforeseen_change_belongs_to_the_new_chord(style, tmp_
     """The take says which notes began as a chord came, however late this process hears them."""
     take, changes = tmp_path / "take.mid", script.unpredictable(32, QUARTER, seed=0)
     clip = script.daw(changes, 32 * QUARTER, 180, lambda: EARLY)
-    with playing(*STRICT, "--style", style, "-o", str(take)) as player, peer() as ports:
+    options = "--style", style, "--density", "0.9", "-o", str(take)  # a note on most beats
+    with playing(*STRICT, *options) as player, peer() as ports:
         answer = exchange(ports, clip.messages)
         wait_for(lambda: has_played_and_stopped(player))
         listen_until(ports, answer, is_sound)
