@@ -150,7 +150,7 @@ class Steering:
         """For a model that has not learnt it, intensity is made of density and height."""
         self._sampling = sampling
         self._has_learnt_intensity = has_learnt_intensity
-        self._cached_row = lru_cache(maxsize=256)(self._make_row)
+        self._cached_row = lru_cache(maxsize=2048)(self._make_row)
         self._latest_rows = lru_cache(maxsize=16)(
             self._shared_row
         )  # most notes keep the last's chords
