@@ -11,6 +11,7 @@ import onnx
 from onnx import NodeProto, helper, numpy_helper
 
 _RESHAPING = ("Reshape", "Unsqueeze", "Squeeze")
+_EACH_MATRIX_TURNED = [0, 2, 1]  # the order of the axes, for a stack of matrices
 
 
 class _Graph:
@@ -195,6 +196,21 @@ def _reshaped_twice(node: NodeProto, graph: _Graph) -> list[NodeProto] | None:
     return [helper.make_node("Reshape", [first.input[0], node.input[1]], node.output, allowzero=1)]
 
 
+def _turned_twice(node: NodeProto, graph: _Graph) -> list[NodeProto] | None:
+    """(A Bᵀ)ᵀ is B Aᵀ. The runtime can transpose a product's inputs at no cost, but not its result."""
+    product = graph.sole_maker(node.input[0], "MatMul")
+    inner = graph.sole_maker(product.input[1], "Transpose") if product else None
+    if not product or not inner or graph.rank(product.input[0]) != len(_EACH_MATRIX_TURNED):
+        return None
+    if any(_attributes(each).get("perm") != _EACH_MATRIX_TURNED for each in (node, inner)):
+        return None
+    turned = f"{node.output[0]}, turned"
+    return [
+        helper.make_node("Transpose", product.input[:1], [turned], perm=_EACH_MATRIX_TURNED),
+        helper.make_node("MatMul", [inner.input[0], turned], node.output),
+    ]
+
+
 def _joined_twice(node: NodeProto, graph: _Graph) -> list[NodeProto] | None:
     parts: list[str] = []
     for name in node.input:
@@ -210,6 +226,7 @@ _RULES: dict[str, tuple[Rule, ...]] = {
     "Add": (_added_product, _sum_of_products),
     "Gather": (_rows_by_column,),
     "Reshape": (_reshaped_twice,),
+    "Transpose": (_turned_twice,),
     "Concat": (_joined_twice,),
 }
 

@@ -44,6 +44,11 @@ def outputs_of(model):
             f"{ROWS_SUMMED}  p = Gemm<transB=1>(x, w, s)  y = Gemm<transB=1>(p, v, b)",
             "Add MatMul Gemm Gather MatMul Gemm",
         ),
+        (
+            "u = Unsqueeze(x, second)  k = Concat<axis=1>(u, u, u)  t = Transpose<perm=[0, 2, 1]>(k)"
+            "  p = MatMul(u, t)  y = Transpose<perm=[0, 2, 1]>(p)",
+            "Unsqueeze Concat Transpose MatMul",
+        ),
         # None of these can be merged, or not all the way.
         ("p = Gemm(x, w, b)  y = Mul(p, c)", "Gemm Mul"),
         ("p = Gemm(x, w, b)  y = Add(x, p)", "Gemm Add"),

@@ -64,7 +64,8 @@ class Recall(nn.Module):
         query = (self.query(signal) * _SHARPNESS).unflatten(1, (-1, sum(self._sizes)))
         for_clues, for_lags = query.split(self._sizes, 2)
         weights = (for_clues @ clues + for_lags @ self.lags).softmax(2)
-        return weights, self.summary((clues @ weights.transpose(1, 2)).flatten(1))
+        # `clues @ weights.mT` is the same, but its gradient takes twice as long.
+        return weights, self.summary((weights @ clues.mT).mT.flatten(1))
 
 
 class Intent(NamedTuple):
@@ -138,7 +139,8 @@ def _as_computed(column: Tensor) -> Tensor:
         return column
     device = column.device.type
     is_mixed = torch.is_autocast_enabled(device)
-    return column.to(torch.get_autocast_dtype(device) if is_mixed else torch.float)
+    column = column.float()  # straight to bf16 would take five times as long
+    return column.to(torch.get_autocast_dtype(device)) if is_mixed else column
 
 
 class PhraseModel(LstmModel):
