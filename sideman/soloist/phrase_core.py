@@ -1,11 +1,17 @@
 """The phrase model's core, run for one event at a time."""
 
-from numpy.typing import ArrayLike
+from struct import Struct
 
+from sideman.encoding import situation
+from sideman.encoding.features import Floats
 from sideman.soloist.rollouts import CARRIED, FOR_THE_HEAD, IN_PLACE, MEMORY, NEXT
 from sideman.soloist.session import BoundRun, Session
 
-_INPUTS = ("event", "last harmony", "place", "form")
+_INPUTS = ("last harmony", "form")
+_RAW_INPUTS = ("event", "place", *CARRIED)
+# These make int64 rows several times as quickly as numpy does.
+_pack_event = Struct("2q").pack
+_pack_place = Struct(f"{sum(situation.PLACE_WIDTHS)}q").pack
 _OUTPUTS = (*(NEXT + name for name in MEMORY), *FOR_THE_HEAD)
 
 Memory = tuple[bytes, ...]  # a row for each name in MEMORY, and then in FOR_THE_HEAD
@@ -17,7 +23,7 @@ class PhraseCore:
     """It works on one set of buffers, and knows which memory they hold."""
 
     def __init__(self, core: Session) -> None:
-        self._run = run = BoundRun(core, 1, _INPUTS, _OUTPUTS, raw_inputs=CARRIED)
+        self._run = run = BoundRun(core, 1, _INPUTS, _OUTPUTS, _RAW_INPUTS)
         for name in IN_PLACE:
             (tensor,) = run.buffers[NEXT + name].wholes
             run.bind_input(name, core.to_device(tensor))
@@ -25,12 +31,19 @@ class PhraseCore:
         self._in_buffers: Memory | None = None
         self.empty_memory = tuple(map(bytes, self._buffers))
 
-    def advance(self, memory: Memory, *inputs: ArrayLike) -> Memory:
-        """The memory after one event. The inputs are those named in `_INPUTS`."""
+    def advance(
+        self,
+        memory: Memory,
+        event: tuple[int, int],
+        harmony: Floats,
+        place: tuple[int, ...],
+        form: Floats,
+    ) -> Memory:
+        """The memory after an event over this harmony, with the next one's place and form."""
         if memory is not self._in_buffers:
             for buffer, row in zip(self._buffers[: len(IN_PLACE)], memory, strict=False):
                 buffer[:] = row
         self._in_buffers = None  # in case the run fails
-        self._run(*inputs, *memory[_CARRIED_ROWS])
+        self._run(harmony, form, _pack_event(*event), _pack_place(*place), *memory[_CARRIED_ROWS])
         self._in_buffers = tuple(map(memoryview.tobytes, self._buffers))
         return self._in_buffers

@@ -231,7 +231,8 @@ class Soloist(ABC):
         tempo = plan.place.tempo or USUAL_TEMPO
         bias = self._steering.row(chords, state.may_rest, tempo, controls)
         state.habits.correct(bias)
-        state.habits.use_whole_scale(bias, self._tones_to_use(question), controls)
+        if tones := self._tones_to_use(question):
+            state.habits.use_whole_scale(bias, tones, controls)
         if signature := self.manifest.signature:
             state.marks.steer(bias, plan.place, chord, controls, signature)
         return bias
