@@ -9,10 +9,11 @@ from sideman.soloist.session import BoundRun, Session
 
 _INPUTS = ("last harmony", "form")
 _RAW_INPUTS = ("event", "place", *CARRIED)
-# These make int64 rows several times as quickly as numpy does.
+_OUTPUTS = (*(NEXT + name for name in MEMORY), *FOR_THE_HEAD)
+
+# These make int64 rows more quickly than numpy does.
 _pack_event = Struct("2q").pack
 _pack_place = Struct(f"{sum(situation.PLACE_WIDTHS)}q").pack
-_OUTPUTS = (*(NEXT + name for name in MEMORY), *FOR_THE_HEAD)
 
 Memory = tuple[bytes, ...]  # a row for each name in MEMORY, and then in FOR_THE_HEAD
 _CARRIED_ROWS = slice(len(IN_PLACE), len(MEMORY))
