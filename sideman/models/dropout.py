@@ -19,9 +19,8 @@ class Dropout(nn.Module):
             return signal
         if signal.is_mps:  # whose random words are not known to have eight random bytes each
             return nn.functional.dropout(signal, self._threshold / _BYTE_VALUES)
-        draws = _random_bytes(signal).to(signal.dtype)
-        # This is `draws >= threshold` as noughts and ones, worked in place to save two copies.
-        kept = draws.sub_(self._threshold - 1).clamp_(0, 1)
+        # In place, so that the noughts and ones stay bytes: booleans are slower to convert.
+        kept = _random_bytes(signal).ge_(self._threshold).to(signal.dtype)
         gain = _BYTE_VALUES / (_BYTE_VALUES - self._threshold)
         return signal * kept.mul_(gain)
 
