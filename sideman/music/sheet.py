@@ -1,7 +1,7 @@
 """The lead sheet: one melody and its chords, with repeats played out."""
 
 from bisect import bisect_left, bisect_right
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -69,11 +69,13 @@ class LeadSheet:
 
     @cached_property
     def chord_grid(self) -> ChordGrid:
-        """Of the form, without any pickup."""
+        """Of the form, without any pickup. An excerpt's bars keep their numbers, round the loop."""
         bars = list(zip(self.bar_lines, self.meters, strict=False))[self.form_start :]
-        return ChordGrid(
+        chords = deque(
             (self.chord_at(start), self.chord_at(start + meter.ticks // 2)) for start, meter in bars
         )
+        chords.rotate(max(-self.pickup_bars, 0))
+        return ChordGrid(chords)
 
     @property
     def length(self) -> int:
