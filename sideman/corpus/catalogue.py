@@ -62,8 +62,13 @@ CORPORA = {
             style="pop",
             repository="Dsqvival/hierarchical-structure-analysis",
             commit="3a8d0d096e8dd2f62e38e48500bf0b230eeca585",
-            patterns=("POP909/*/finalized_chord.txt", "POP909/*/melody.txt", "POP909/*/tempo.txt"),
-            digest="63bee84fe8e0acaebe623feb69e358b86e46896c775a36a38f04b71d26e1a696",
+            patterns=(
+                "POP909/*/finalized_chord.txt",
+                "POP909/*/human_label1.txt",
+                "POP909/*/melody.txt",
+                "POP909/*/tempo.txt",
+            ),
+            digest="316340139cb3f0747f82da7ab6e65132c01688d40b04ae7e4b7e9c4ec6e4b769",
             read=read_pop909,
             licence="MIT",
             credit="POP909, by Music X Lab, aligned by Shuqi Dai and others; "

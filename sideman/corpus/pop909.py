@@ -1,9 +1,11 @@
-"""POP909 melodies and chords, as aligned to the bar by Dai and others."""
+"""POP909 melodies, chords and phrases, as aligned to the bar by Dai and others."""
 
 import math
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
+from itertools import accumulate
 from pathlib import PurePosixPath
 
 import numpy as np
@@ -18,6 +20,7 @@ from sideman.music.sheet import MOST_BARS, Change, LeadSheet, Note, changes_of
 
 # A line such as `C:maj [0, 4, 7] 0 4`. The root is N where there is no chord.
 _CHORD = re.compile(r"(?P<root>[A-G][#b]?|N).*\[(?P<tones>[\d, ]*)\].*?(?P<beats>\d+)\s*")
+_PHRASES = "human_label1.txt"
 _ON_STRONG_BEATS = 0.6  # the least share of chord changes on beats 1 and 3, in a song in 4/4
 _SHIFTS = (0, -1, 1, -2, 2)  # beats by which a melody may have slipped; the first wins a tie
 
@@ -39,6 +42,8 @@ def _read_song(files: dict[str, bytes], folder: PurePosixPath) -> LeadSheet:
     if bars > MOST_BARS:
         raise SidemanError(f"more than {MOST_BARS:,} bars")
     sheet = LeadSheet((COMMON_TIME,) * bars, changes, notes, title=folder.name, tempo=tempo)
+    if str(folder / _PHRASES) in files:
+        sheet = replace(sheet, phrase_starts=_read_phrases(text_of(_PHRASES)))
     _check_meter(sheet)
     _check_alignment(sheet)
     return sheet
@@ -59,6 +64,11 @@ def _read_melody(text: str) -> tuple[Note, ...]:
             notes.append(Note(tick, duration, pitch))
         tick += duration
     return tuple(notes)
+
+
+def _read_phrases(text: str) -> tuple[int, ...]:
+    """The bars on which they start. Each is a letter and a number of bars, as in `i4A8B9`."""
+    return tuple(accumulate(map(int, re.findall(r"\d+", text)[:-1]), initial=0))
 
 
 def _read_chords(text: str) -> tuple[tuple[Change, ...], int]:

@@ -68,4 +68,5 @@ def _recast(sheet: LeadSheet, recasting: _Recasting) -> LeadSheet:
         notes=tuple(notes),
         tempo=sheet.tempo * tempo_factor if sheet.tempo else None,
         pickup_bars=sheet.pickup_bars * bars,
+        phrase_starts=tuple(start * bars for start in sheet.phrase_starts),
     )

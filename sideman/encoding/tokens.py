@@ -91,7 +91,7 @@ def meter_class(meter: Meter) -> int:
 
 
 @lru_cache(maxsize=4096)
-def _bar_tokens(meter: Meter, bar_of_phrase: int, position: int) -> tuple[int, ...]:
+def _bar_tokens(meter: Meter, bar: int, position: int) -> tuple[int, ...]:
     """The tokens from "meter" to "to bar line"."""
     kind = meter_class(meter)
     if meter.compound:
@@ -101,7 +101,7 @@ def _bar_tokens(meter: Meter, bar_of_phrase: int, position: int) -> tuple[int, .
         beat, tick_class = divmod(position, QUARTER)
     beat_class = kind * BEATS + min(beat, BEATS - 1)
     to_bar_line = min((meter.ticks - position) // SIXTEENTH, _FURTHEST_BAR_LINE)
-    return kind, bar_of_phrase, beat_class, tick_class, to_bar_line
+    return kind, bar, beat_class, tick_class, to_bar_line
 
 
 @cache
@@ -109,8 +109,12 @@ def mask_tokens(mask: int) -> tuple[int, ...]:
     return tuple((mask >> part * PART_BITS) % _PART_VALUES for part in range(_MASK_PARTS))
 
 
+def bar_of_phrase(place: Place) -> int:
+    return place.bar % _PHRASE_BARS
+
+
 def place_tokens(place: Place) -> tuple[int, ...]:
-    in_bar = _bar_tokens(place.meter, place.bar % _PHRASE_BARS, place.position)
+    in_bar = _bar_tokens(place.meter, bar_of_phrase(place), place.position)
     return _tempo_class(place.tempo), *in_bar
 
 

@@ -61,6 +61,7 @@ class LeadSheet:
     style: str = ""  # these three are text, as a chart's header gives them
     key: str = ""
     arrangement: str = ""
+    phrase_starts: tuple[int, ...] = field(default=(), compare=False)  # bars of the form, if marked
 
     @cached_property
     def bar_lines(self) -> list[int]:
@@ -75,7 +76,7 @@ class LeadSheet:
             (self.chord_at(start), self.chord_at(start + meter.ticks // 2)) for start, meter in bars
         )
         chords.rotate(max(-self.pickup_bars, 0))
-        return ChordGrid(chords)
+        return ChordGrid(chords, self.phrase_starts)
 
     @property
     def length(self) -> int:

@@ -179,6 +179,14 @@ def test_a_pop_song_whose_melody_has_slipped_against_its_chords_is_dropped():
     assert "moved -2 beats" in dropped.reason
 
 
+@pytest.mark.parametrize(("label", "starts"), [(b"i2A4B12\n", (0, 2, 6)), (None, ())])
+def test_a_pop_songs_phrases_are_read_if_they_are_there(label, starts):
+    parts = {"melody": b"60 16\n", "finalized_chord": b"C:maj [0, 4, 7] 0 72\n", "tempo": b"90"}
+    parts["human_label1"] = label
+    (song,) = read_pop909({f"POP909/001/{name}.txt": data for name, data in parts.items() if data})
+    assert song.sheet.phrase_starts == starts
+
+
 def test_rebarring_keeps_each_bars_first_note_and_chord_on_its_bar_line():
     sheet = sideman.solo("C | F | G | Am", style="folk", seed=2).sheet
     for other, bars in zip(rebarred([sheet] * 3, 1), (1, 2, 2), strict=True):

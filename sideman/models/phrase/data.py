@@ -7,9 +7,10 @@ import torch
 from numpy.typing import NDArray
 
 from sideman.encoding import situation
-from sideman.encoding.tokens import MASK_BITS
+from sideman.encoding.tokens import MASK_BITS, bar_of_phrase
 from sideman.models.phrase import memory
 from sideman.models.phrase.character import TRAITS, traits_of
+from sideman.models.phrase.lines import in_its_line
 from sideman.models.phrase.memory import Encoder, Memory, Outlook, Tables
 from sideman.models.phrase.passages import passages_of
 from sideman.models.windows import Arrays, EventEncoding
@@ -36,7 +37,9 @@ _INTENT_COLUMNS = {
 }
 # The share of windows that lack each of these, so that one model plays with them and without.
 NO_CHART, _NO_END, _NO_INTENT, _NO_SCALE = 0.4, 0.4, 0.3, 0.75
-_BARS_LEFT_TOKEN, _TEMPO_TOKEN = map(list(memory.TOKENS).index, ("bars left", "tempo"))
+_BAR_TOKEN, _BARS_LEFT_TOKEN, _TEMPO_TOKEN = map(
+    list(memory.TOKENS).index, ("bar", "bars left", "tempo")
+)
 
 
 def _situation(steps: Sequence[Step], style: int, shares: type) -> Arrays:
@@ -97,6 +100,8 @@ def _add_outlooks(tunes: Sequence[Arrays], encoder: Encoder, shares: type) -> No
 
 def _add_intents(tune: Arrays, steps: Sequence[Step]) -> None:
     """What the melody went on to do, as if it had been meant."""
+    tune["written_bar"] = tune["tokens"][:, _BAR_TOKEN].copy()
+    tune["tokens"][:, _BAR_TOKEN] = [bar_of_phrase(in_its_line(step.place)) for step in steps]
     is_note = tune["pitch"] != REST_TOKEN
     for passage in passages_of(steps):
         span = passage.events
@@ -151,6 +156,7 @@ def vary(windows: Arrays, random: np.random.Generator) -> None:
     _make_up_tempos(windows, random)
     no_intent = _chosen(windows, _NO_INTENT, random)
     windows["has_intent"][no_intent] = 0
+    windows["tokens"][no_intent, :, _BAR_TOKEN] = windows["written_bar"][no_intent]
     windows["scale"][no_intent | _chosen(windows, _NO_SCALE, random)] = 0
 
 

@@ -15,6 +15,7 @@ from sideman.encoding.features import Floats
 from sideman.encoding.intent import INTENT_WIDTHS, PASSAGE_BARS, CharacterBank, intent_row
 from sideman.models.phrase import memory
 from sideman.models.phrase.data import NO_CHART
+from sideman.models.phrase.lines import in_its_line
 from sideman.models.phrase.memory import AGREEMENTS
 from sideman.models.phrase.network import Intent, PhraseModel, Scene
 from sideman.music.events import LONGEST, PITCH_TOKENS, REST_TOKEN, harmony_in, place_in
@@ -110,7 +111,7 @@ class PracticeRoom:
         within = min(tick, sheet.length - 1)
         place = place_in(sheet, within, sheet.tempo)
         return _Situation(
-            np.array(situation.place_row(place, self._style, tick), np.float32),
+            np.array(situation.place_row(in_its_line(place), self._style, tick), np.float32),
             situation.harmony_row(harmony_in(sheet, within)),
             self._form(place.grid, place.bar),
             max(place.bar, 0) // PASSAGE_BARS,
