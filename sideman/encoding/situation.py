@@ -26,6 +26,7 @@ from sideman.music.events import LONGEST, REST_TOKEN, Harmony, Place
 
 # The earlier moments that the model may take up: so many half bars ago, or so many events ago.
 HALF_BAR_LAGS = (1, 3, *range(2, 126, 2))
+MOMENTS_IN_EIGHT_BARS = HALF_BAR_LAGS.index(16) + 1  # these come first
 EVENT_LAGS = 16
 MOMENTS = len(HALF_BAR_LAGS) + EVENT_LAGS
 

@@ -11,7 +11,7 @@ from torch.nn import functional
 
 from sideman.encoding.features import Floats
 from sideman.encoding.intent import CHARACTER_WIDTH
-from sideman.encoding.situation import MOMENTS
+from sideman.encoding.situation import MOMENTS, MOMENTS_IN_EIGHT_BARS
 from sideman.encoding.tokens import INTERVALS, WIDEST_INTERVAL
 from sideman.models.phrase import memory
 from sideman.models.phrase.memory import AGREEMENTS
@@ -20,7 +20,6 @@ from sideman.music.events import LONGEST, REST_TOKEN
 from sideman.music.meter import SIXTEENTH, WHOLE
 from sideman.music.pitch import LOWEST
 
-_NEAR_MOMENTS = 10  # the first moments, which reach eight bars back
 _LONG_DURATIONS = WHOLE // 2  # ticks; longer events are counted together
 _SIXTEENTHS = WHOLE // SIXTEENTH
 _LATEST_AGREEMENTS = 3  # those of the last event alone, in pitch, interval and duration
@@ -31,7 +30,7 @@ TRAITS = (
     + 12
     + 1
     + AGREEMENTS
-    + _LATEST_AGREEMENTS * _NEAR_MOMENTS
+    + _LATEST_AGREEMENTS * MOMENTS_IN_EIGHT_BARS
 )
 # A character is blurred in training, so that it cannot name the very passage that it came from.
 _BLUR = 0.2
@@ -63,7 +62,7 @@ def traits_of(passage: Arrays, centre: int) -> Floats:
         np.sort(_shares(classes, 12)),
         [((chords >> classes) & 1).mean()],
         agreement.max(2).mean(0),
-        agreement[:, :_LATEST_AGREEMENTS, :_NEAR_MOMENTS].mean(0).ravel(),
+        agreement[:, :_LATEST_AGREEMENTS, :MOMENTS_IN_EIGHT_BARS].mean(0).ravel(),
     )
     return np.concatenate(traits, dtype=np.float32)
 

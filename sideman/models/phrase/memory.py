@@ -39,6 +39,7 @@ _ABSENT = (PITCH_TOKENS, INTERVALS, LONGEST, -1)  # at a moment when nothing was
 # Agreement is averaged at each of these rates: over the last event alone, over 4 and over 16.
 _RATES = (1, 1 / 4, 1 / 16)
 AGREEMENTS = len(_RATES) * len(_COMPARED)
+OVER_FOUR_EVENTS = _RATES.index(1 / 4) * len(_COMPARED)  # where those agreements begin
 FLAGS = 3  # of a moment: something was played, it began just then, and it was a rest
 
 # The profile has running means of these kinds of event, after those of the pitch classes.

@@ -127,6 +127,13 @@ class Scene(NamedTuple):
     endings: Tensor  # where in the bar each candidate duration would end
 
 
+def last_pitch_levels(scene: Scene) -> tuple[Tensor, ...]:
+    """The last pitch's level in the present chord, in the melody's profile and in the chords'."""
+    first = _TONE_ROWS * _OCTAVE
+    levels = scene.facts[:, first : first + len(_ROWS_FROM_LAST_PITCH) * _OCTAVE : _OCTAVE]
+    return tuple(levels.float().split(1, 1))
+
+
 def _rotations(rows: tuple[int, ...]) -> Tensor:
     """For each pitch class, the indices that count these sets of pitch classes from it."""
     steps = (torch.arange(_OCTAVE)[:, None, None] + torch.arange(_OCTAVE)) % _OCTAVE

@@ -2,9 +2,9 @@
 
 A model that has only ever continued people's melodies strays once it has to continue its own. Here
 it plays, the critic learns to tell its moments from people's, and each choice is made more or less
-likely by how human the moments after it looked. It goes on learning people's tunes meanwhile,
-which holds it to them. The weights that are kept are an average over the run, since the model and
-the critic chase each other.
+likely by how human the moments after it looked, to the critic and to the tally. It goes on learning
+people's tunes meanwhile, which holds it to them. The weights that are kept are an average over the
+run, since the model and its judges chase each other.
 """
 
 import copy
@@ -22,9 +22,10 @@ from sideman.models.phrase import data as phrase_data
 from sideman.models.phrase.critic import Critic
 from sideman.models.phrase.network import FACTS, PhraseModel
 from sideman.models.phrase.practice_room import Played, PracticeRoom, losses_of
+from sideman.models.phrase.tally import LEAD_IN, Notes, Tally, notes_of
 from sideman.models.recipe import Practice
 from sideman.models.recurrent_data import EventTrainingData
-from sideman.models.windows import cut, event_count
+from sideman.models.windows import Arrays, cut, event_count
 from sideman.music.styles import STYLES
 from sideman.soloist.tries import VERDICT_LIMITS
 
@@ -53,6 +54,14 @@ def _advantages(rewards: Tensor, values: Tensor) -> Tensor:
     return advantages
 
 
+def _is_comparable(windows: Arrays, lead_in: int) -> Tensor:
+    """For each of people's moments. Not those that end an interlude: the model makes no such rest."""
+    gaps = windows["follows_a_gap"]
+    counts = ~(gaps | np.roll(gaps, 1, axis=1)) & (windows["has_intent"][..., 0] > 0)
+    counts[:, :lead_in] = False
+    return torch.from_numpy(counts)
+
+
 class _Session:
     def __init__(
         self, network: PhraseModel, data: EventTrainingData, settings: Practice, seed: int
@@ -75,12 +84,15 @@ class _Session:
             weight for name, weight in network.named_parameters() if not name.startswith("critic.")
         ]
         self._optimiser = Optimiser(self.players_weights, _WEIGHT_DECAY, amsgrad=False)
+        self._tally = Tally(self._peoples_notes())
 
     def step(self, learning_rate: float, critics_rate: float) -> None:
         """With a `learning_rate` of 0, only the critic learns."""
-        with torch.autocast("cpu", torch.bfloat16, enabled=self._uses_bf16, cache_enabled=False):
+        with self._mixed_precision():
             played = self._room.play(_EVENTS)
-            advantages, loss = self._judge(played)
+        from_the_tally = self._tally_rewards(played, is_counted=learning_rate > 0)
+        with self._mixed_precision():
+            advantages, loss = self._judge(played, from_the_tally)
             if learning_rate:
                 loss += self._players_loss(played, advantages)
         loss.backward()
@@ -89,14 +101,26 @@ class _Session:
             nn.utils.clip_grad_norm_(self.players_weights, _CLIP)
             self._optimiser.step(learning_rate)
 
-    def _judge(self, played: Played) -> tuple[Tensor, Tensor]:
+    def _mixed_precision(self) -> torch.autocast:
+        return torch.autocast("cpu", torch.bfloat16, enabled=self._uses_bf16, cache_enabled=False)
+
+    def _tally_rewards(self, played: Played, is_counted: bool) -> Tensor:
+        notes = notes_of(self.network.critic.last_event, played.tokens, played.scene)
+        counts = played.is_in_the_tune.clone()
+        counts[:, :LEAD_IN] = False
+        if is_counted:
+            self._tally.count(notes.only(counts))
+        return self._tally.rewards(notes) * counts
+
+    def _judge(self, played: Played, from_the_tally: Tensor) -> tuple[Tensor, Tensor]:
         """Each choice's advantage, and the loss of the critic and of its estimate of what follows."""
         critic, counts = self.network.critic, played.is_in_the_tune
         peoples = self._peoples_evidence()
         with torch.no_grad():
             verdicts = critic.eval()(played.evidence)[..., 0].clamp(*VERDICT_LIMITS)
+        rewards = verdicts + from_the_tally
         values = self._value(played.evidence)[..., 0].float() / (1 - _DISCOUNT) ** 0.5
-        advantages = _advantages(verdicts - verdicts[counts].mean(), values.detach())
+        advantages = _advantages(rewards - rewards[counts].mean(), values.detach())
         errors = values - (values.detach() + advantages)
         critic.train()
         loss = functional.softplus(critic(played.evidence[counts])).mean()
@@ -104,20 +128,29 @@ class _Session:
         return advantages, loss + (1 - _DISCOUNT) * errors[counts].square().mean()
 
     @torch.no_grad()
+    def _peoples_notes(self) -> Notes:
+        """From all of the training tunes, once through."""
+        starts = np.arange(0, event_count(self._stream), _WINDOW - LEAD_IN)
+        found = []
+        for first in range(0, len(starts), _PEOPLES_WINDOWS):
+            windows = cut(self._stream, starts[first : first + _PEOPLES_WINDOWS], _WINDOW)
+            batch = tensors_of(windows)
+            _, scene = self.network.eval().read(batch)
+            notes = notes_of(self.network.critic.last_event, batch["tokens"], scene)
+            found.append(notes.only(_is_comparable(windows, LEAD_IN)))
+        return Notes(*map(torch.cat, zip(*found, strict=True)))
+
+    @torch.no_grad()
     def _peoples_evidence(self) -> Tensor:
-        """Not of the moments that end an interlude, since the model makes no rest so long."""
         starts = self._random.integers(event_count(self._stream), size=_PEOPLES_WINDOWS)
         windows = cut(self._stream, starts, _WINDOW)
         phrase_data.hide_chart(windows, self._random)
         windows["scale"][:] = 0
         batch = tensors_of(windows)
         context, scene = self.network.eval().read(batch)
-        gaps = windows["follows_a_gap"]
-        counts = ~(gaps | np.roll(gaps, 1, axis=1)) & (windows["has_intent"][..., 0] > 0)
-        counts[:, :_SETTLING] = False
         tokens = batch["tokens"].flatten(0, 1)
         evidence = self.network.critic.evidence(tokens, context, scene.facts, scene.clues)
-        return evidence[torch.from_numpy(counts.ravel())]
+        return evidence[_is_comparable(windows, _SETTLING).flatten()]
 
     def _players_loss(self, played: Played, advantages: Tensor) -> Tensor:
         counts = played.is_in_the_tune.clone()
