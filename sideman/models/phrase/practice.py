@@ -106,7 +106,7 @@ class _Session:
 
     def _tally_rewards(self, played: Played, is_counted: bool) -> Tensor:
         notes = notes_of(self.network.critic.last_event, played.tokens, played.scene)
-        counts = played.is_in_the_tune.clone()
+        counts = played.is_judged.clone()
         counts[:, :LEAD_IN] = False
         if is_counted:
             self._tally.count(notes.only(counts))
@@ -114,7 +114,7 @@ class _Session:
 
     def _judge(self, played: Played, from_the_tally: Tensor) -> tuple[Tensor, Tensor]:
         """Each choice's advantage, and the loss of the critic and of its estimate of what follows."""
-        critic, counts = self.network.critic, played.is_in_the_tune
+        critic, counts = self.network.critic, played.is_judged
         peoples = self._peoples_evidence()
         with torch.no_grad():
             verdicts = critic.eval()(played.evidence)[..., 0].clamp(*VERDICT_LIMITS)
@@ -153,7 +153,7 @@ class _Session:
         return evidence[_is_comparable(windows, _SETTLING).flatten()]
 
     def _players_loss(self, played: Played, advantages: Tensor) -> Tensor:
-        counts = played.is_in_the_tune.clone()
+        counts = played.is_judged.clone()
         counts[:, -1] = False
         own = losses_of(self.network.eval(), played)[counts]
         gains = advantages[counts] - advantages[counts].mean()

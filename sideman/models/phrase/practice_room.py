@@ -26,6 +26,8 @@ _MOST_BARS = 128  # of each tune
 _CENTRE = 71 - LOWEST
 _REACH = 19  # semitones either side of the centre
 _BANNED = -1e4
+# Events that are not judged. People open with a rest and a pickup, but a soloist has to come in.
+_OPENING = 8
 
 
 class Played(NamedTuple):
@@ -37,7 +39,7 @@ class Played(NamedTuple):
     bias: Tensor  # on the pitches
     events: Tensor
     evidence: Tensor  # for the critic, before each event
-    is_in_the_tune: Tensor
+    is_judged: Tensor
 
 
 class _Situation(NamedTuple):
@@ -88,9 +90,9 @@ class PracticeRoom:
         first_state = self._state
         steps = [self._step() for _ in range(events)]
         columns = [torch.stack(column, 1) for column in zip(*steps, strict=True)]
-        tokens, bias, played, evidence, is_in_the_tune, *scene = columns
+        tokens, bias, played, evidence, is_judged, *scene = columns
         scenes = Scene(*(column.flatten(0, 1) for column in scene))
-        return Played(first_state, tokens, scenes, bias, played, evidence, is_in_the_tune)
+        return Played(first_state, tokens, scenes, bias, played, evidence, is_judged)
 
     def _begin_tunes(self) -> None:
         lanes = np.flatnonzero(self._ticks >= self._ends)
@@ -160,11 +162,11 @@ class PracticeRoom:
         pitch = _draw(logits + bias)
         duration = _draw(network.duration(hidden, scene, pitch))
         self._events = torch.cat((pitch, duration), 1)
-        is_in_the_tune = torch.tensor(self._ticks < self._ends)
+        is_judged = torch.tensor(self._ticks < self._ends) & (outlook.heard[:, 0] > _OPENING)
         ends = self._ticks + duration[:, 0].numpy() + 1
         self._ticks = np.array(list(map(self._entry, self._tunes.tolist(), ends.tolist())))
         evidence = network.critic.evidence(tokens, context, scene.facts, scene.clues)
-        return tokens, bias, self._events, evidence, is_in_the_tune, *scene
+        return tokens, bias, self._events, evidence, is_judged, *scene
 
 
 def losses_of(network: PhraseModel, played: Played) -> Tensor:
