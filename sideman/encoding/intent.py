@@ -11,6 +11,7 @@ from sideman.encoding.situation import half_bar_tones
 from sideman.encoding.tokens import MASK_BITS, meter_class
 from sideman.music.events import Place
 
+LINE_BARS = 4
 PASSAGE_BARS = 16  # that share one character
 CHARACTER_WIDTH = 16
 

@@ -64,7 +64,7 @@ class Practice(Record):
 
     events: PositiveInt  # that it plays
     learning_rate: PositiveFloat = 1e-4
-    weight: PositiveFloat = 0.5  # of the critic's opinion, against the likelihood of people's tunes
+    weight: PositiveFloat = 0.5  # of the rewards, against the likelihood of people's tunes
 
 
 class Recipe(Record):

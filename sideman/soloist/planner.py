@@ -6,7 +6,7 @@ from random import Random
 from typing import NamedTuple
 
 from sideman.encoding.features import Floats
-from sideman.encoding.intent import PASSAGE_BARS, CharacterBank, intent_row
+from sideman.encoding.intent import LINE_BARS, PASSAGE_BARS, CharacterBank, intent_row
 from sideman.encoding.situation import FROM_THE_START
 from sideman.music.chord_grid import ChordGrid
 from sideman.music.events import Place
@@ -24,7 +24,6 @@ _MARKED_INTENSITY = 0.15  # from the middle; beyond it, chance may add to a buil
 _PUSH_PER_INTENSITY = 4  # beyond that
 
 # When a tune comes back, some of its bars are made up afresh, but never the first of a line.
-_LINE_BARS = 4
 _VARIED_EACH_TIME = 0.3  # the share of the others, for each time that it has been played
 
 
@@ -142,7 +141,7 @@ class Planner:
         passages = plan.passages
         if missing := max(_passage_number(bar) + 1 - len(passages), 0):
             passages += (Passage(self._bank, place, plan.seed, bar_line),) * missing
-        is_varied = bar % _LINE_BARS and plan.playing and self._is_varied(plan, bar_line)
+        is_varied = bar % LINE_BARS and plan.playing and self._is_varied(plan, bar_line)
         heeds_from = plan.chorus_start if is_varied else plan.tune_start
         return plan._replace(bar=bar, passages=passages, heeds_from=heeds_from, grid=place.grid)
 

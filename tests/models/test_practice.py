@@ -75,6 +75,15 @@ def test_a_personal_style_needs_few_notes_and_looks_ahead_in_a_build(notes, prac
     assert sideman.solo("G | C | D | G", model=mine, seed=0, intensity=0.9).sheet.notes
 
 
+def test_practice_on_tunes_too_short_to_judge_spoils_no_weight(tiny, tmp_path):
+    tunes = [f'X:{number}\nT:{number}\nL:1/4\nK:C\n"C"C{"DEFGA"[number]}c2|' for number in range(5)]
+    (book := tmp_path / "clips.abc").write_text("\n\n".join(tunes))
+    (recipe := tmp_path / "recipe.toml").write_text(WITH_NO_NETWORK + PRACTICE)
+    run = sideman.train(tmp_path / "run", recipe=str(recipe), data=[book], start=tiny).folder
+    weights = load_checkpoint(run).tensors
+    assert all(weights[name].isfinite().all() for name in weights if "passages" not in name)
+
+
 def test_a_recipe_with_no_network_takes_that_of_a_shipped_style(tmp_path):
     mine = train(tmp_path / "mine", WITH_NO_NETWORK, "jazz")
     own, jazz = (read_manifest(each).training["recipe"]["network"] for each in (mine, "jazz"))

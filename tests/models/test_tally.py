@@ -6,7 +6,8 @@ from phrase_models import tiny_network
 from sideman.formats.chart import read_chart
 from sideman.models.loop import tensors_of
 from sideman.models.phrase import data
-from sideman.models.phrase.tally import Notes, Tally
+from sideman.models.phrase.choices import Choices
+from sideman.models.phrase.tally import Tally
 from sideman.models.windows import batch_of_one
 from sideman.music.events import steps_of
 from sideman.music.meter import EIGHTH, QUARTER
@@ -19,7 +20,7 @@ def notes(on_strong_beats, on_weak_beats, share_on_strong_beats=0.5):
     """Their one choice is a chord tone or not, at these rates. Their one setting is the beat."""
     is_strong = torch.rand(EVENTS, 1) < share_on_strong_beats
     rates = torch.where(is_strong, on_strong_beats, on_weak_beats)
-    return Notes((torch.rand(EVENTS, 1) < rates).float(), is_strong.float())
+    return Choices((torch.rand(EVENTS, 1) < rates).float(), is_strong.float())
 
 
 def gains_for_a_chord_tone(play, steps):
@@ -29,7 +30,9 @@ def gains_for_a_chord_tone(play, steps):
     for _ in range(steps):
         tally.count(play())
     beats = torch.tensor([[1.0], [0.0]])
-    inside, outside = (tally.rewards(Notes(torch.full((2, 1), each), beats)) for each in (1.0, 0.0))
+    inside, outside = (
+        tally.rewards(Choices(torch.full((2, 1), each), beats)) for each in (1.0, 0.0)
+    )
     return (inside - outside).tolist()
 
 

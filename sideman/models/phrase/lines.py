@@ -7,15 +7,14 @@ every extra bar. Told the bare bar numbers, a model would never learn to phrase 
 from functools import lru_cache
 from itertools import pairwise
 
+from sideman.encoding.intent import LINE_BARS
 from sideman.music.events import Place
-
-_LINE = 4  # bars
 
 
 def _numbers(bars: int, first: int) -> list[int]:
     """For each bar of a phrase. Any that are left over repeat the end of the last whole line."""
-    whole, left_over = bars - bars % _LINE, bars % _LINE
-    end = first + max(whole, _LINE)
+    whole, left_over = bars - bars % LINE_BARS, bars % LINE_BARS
+    end = first + max(whole, LINE_BARS)
     return [*range(first, first + whole), *range(end - left_over, end)]
 
 
@@ -34,6 +33,6 @@ def _bar_numbers(starts: tuple[int, ...]) -> list[int]:
     """Up to the last phrase. One of a single line answers the line before it, if that stood alone."""
     numbers: list[int] = []
     for start, end in pairwise(starts):
-        is_an_answer = end - start < 2 * _LINE and numbers[-1:] == [_LINE - 1]
-        numbers += _numbers(end - start, _LINE if is_an_answer else 0)
+        is_an_answer = end - start < 2 * LINE_BARS and numbers[-1:] == [LINE_BARS - 1]
+        numbers += _numbers(end - start, LINE_BARS if is_an_answer else 0)
     return numbers

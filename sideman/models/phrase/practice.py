@@ -19,10 +19,11 @@ from sideman.models.devices import has_bf16
 from sideman.models.loop import tensors_of
 from sideman.models.optimiser import Optimiser
 from sideman.models.phrase import data as phrase_data
+from sideman.models.phrase.choices import LEAD_IN, Choices, choices_in
 from sideman.models.phrase.critic import Critic
-from sideman.models.phrase.network import FACTS, PhraseModel
+from sideman.models.phrase.network import FACTS, PhraseModel, Scene
 from sideman.models.phrase.practice_room import Played, PracticeRoom, losses_of
-from sideman.models.phrase.tally import LEAD_IN, Notes, Tally, notes_of
+from sideman.models.phrase.tally import Tally
 from sideman.models.recipe import Practice
 from sideman.models.recurrent_data import EventTrainingData
 from sideman.models.windows import Arrays, cut, event_count
@@ -84,12 +85,14 @@ class _Session:
             weight for name, weight in network.named_parameters() if not name.startswith("critic.")
         ]
         self._optimiser = Optimiser(self.players_weights, _WEIGHT_DECAY, amsgrad=False)
-        self._tally = Tally(self._peoples_notes())
+        self._tallies = [Tally(choices) for choices in self._peoples_choices()]
 
     def step(self, learning_rate: float, critics_rate: float) -> None:
         """With a `learning_rate` of 0, only the critic learns."""
         with self._mixed_precision():
             played = self._room.play(_EVENTS)
+        if not played.is_judged[:, LEAD_IN:-1].any():  # as when every tune is a few notes long
+            return
         from_the_tally = self._tally_rewards(played, is_counted=learning_rate > 0)
         with self._mixed_precision():
             advantages, loss = self._judge(played, from_the_tally)
@@ -104,13 +107,19 @@ class _Session:
     def _mixed_precision(self) -> torch.autocast:
         return torch.autocast("cpu", torch.bfloat16, enabled=self._uses_bf16, cache_enabled=False)
 
+    def _choices(self, tokens: Tensor, scene: Scene) -> tuple[Choices, ...]:
+        return choices_in(self.network.critic.last_event(tokens.flatten(0, 1)), tokens, scene)
+
     def _tally_rewards(self, played: Played, is_counted: bool) -> Tensor:
-        notes = notes_of(self.network.critic.last_event, played.tokens, played.scene)
         counts = played.is_judged.clone()
         counts[:, :LEAD_IN] = False
-        if is_counted:
-            self._tally.count(notes.only(counts))
-        return self._tally.rewards(notes) * counts
+        rewards = torch.zeros(counts.shape)
+        kinds = self._choices(played.tokens, played.scene)
+        for tally, choices in zip(self._tallies, kinds, strict=True):
+            if is_counted:
+                tally.count(choices.only(counts))
+            rewards += tally.rewards(choices)
+        return rewards * counts
 
     def _judge(self, played: Played, from_the_tally: Tensor) -> tuple[Tensor, Tensor]:
         """Each choice's advantage, and the loss of the critic and of its estimate of what follows."""
@@ -128,7 +137,7 @@ class _Session:
         return advantages, loss + (1 - _DISCOUNT) * errors[counts].square().mean()
 
     @torch.no_grad()
-    def _peoples_notes(self) -> Notes:
+    def _peoples_choices(self) -> list[Choices]:
         """From all of the training tunes, once through."""
         starts = np.arange(0, event_count(self._stream), _WINDOW - LEAD_IN)
         found = []
@@ -136,9 +145,9 @@ class _Session:
             windows = cut(self._stream, starts[first : first + _PEOPLES_WINDOWS], _WINDOW)
             batch = tensors_of(windows)
             _, scene = self.network.eval().read(batch)
-            notes = notes_of(self.network.critic.last_event, batch["tokens"], scene)
-            found.append(notes.only(_is_comparable(windows, LEAD_IN)))
-        return Notes(*map(torch.cat, zip(*found, strict=True)))
+            counts = _is_comparable(windows, LEAD_IN)
+            found.append([kind.only(counts) for kind in self._choices(batch["tokens"], scene)])
+        return [Choices.joined(parts) for parts in zip(*found, strict=True)]
 
     @torch.no_grad()
     def _peoples_evidence(self) -> Tensor:
