@@ -122,7 +122,7 @@ class PhraseSoloist(RecurrentSoloist):
     def _outlook_at(self, history: _Past, place: Place) -> _Outlook:
         last = history.place
         if last is None:
-            bar_plan = self._planner.advance(history.bar_plan, 0, place, 0)
+            bar_plan = self._planner.advance(history.bar_plan, place, 0)
             form = situation.form_row(place.grid, place.bar)
             return _Outlook(_Moment(0, bar_plan, form), history.latest_bars)
         ticks = situation.ticks_between(last, history.event[1] + 1, place)
@@ -145,7 +145,7 @@ class PhraseSoloist(RecurrentSoloist):
             for back in reversed(range(bars)):
                 bar_line = now - place.position - back * place.meter.ticks
                 in_that_bar = place._replace(bar=place.bar - back)
-                bar_plan = self._planner.advance(bar_plan, 1, in_that_bar, bar_line)
+                bar_plan = self._planner.advance(bar_plan, in_that_bar, bar_line)
         return _Moment(now, bar_plan, situation.form_row(place.grid, place.bar))
 
     def run_ahead(self, plans: Sequence[Plan]) -> None:

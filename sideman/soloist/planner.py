@@ -117,13 +117,13 @@ def _chorus_bars(place: Place) -> int:
     return form if form >= _SHORTEST_CHORUS else form * math.ceil(PASSAGE_BARS / form)
 
 
-def _bar_of_chorus(plan: BarPlan, bars: int, place: Place) -> int:
+def _bar_of_chorus(plan: BarPlan, place: Place) -> int:
     has_begun = bool(plan.passages)
     if place.bar < 0 and (not has_begun or plan.bar < 0):
         return place.bar
     chorus_bars = _chorus_bars(place)
     is_by_the_form = place.grid is not None and len(place.grid.bars) == chorus_bars
-    return (place.bar if is_by_the_form or not has_begun else plan.bar + bars) % chorus_bars
+    return (place.bar if is_by_the_form or not has_begun else plan.bar + 1) % chorus_bars
 
 
 class Planner:
@@ -131,12 +131,12 @@ class Planner:
         """A tune is played for so many choruses. With None, the style improvises and has no tunes."""
         self._bank, self._playings = bank, playings
 
-    def advance(self, plan: BarPlan, bars: int, place: Place, bar_line: int) -> BarPlan:
-        """The plan so many bars on, for the bar that holds `place` and begins at `bar_line`."""
+    def advance(self, plan: BarPlan, place: Place, bar_line: int) -> BarPlan:
+        """The plan for the next bar, which holds `place` and begins at `bar_line`."""
         if _is_another_chart(plan, place):
             plan = _new_tune(plan, bar_line)
-        bar = _bar_of_chorus(plan, bars, place)
-        if plan.passages and bar < plan.bar + bars:
+        bar = _bar_of_chorus(plan, place)
+        if plan.passages and bar <= plan.bar:
             plan = self._next_chorus(plan, bar_line)
         passages = plan.passages
         if missing := max(_passage_number(bar) + 1 - len(passages), 0):

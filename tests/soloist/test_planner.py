@@ -49,7 +49,7 @@ def plans_over(bars, playings=None, seed=0):
     """The plan in each bar."""
     planner, plan, bar_line, plans = Planner(bank(), playings), BarPlan(seed), 0, []
     for place in bars:
-        plans.append(plan := planner.advance(plan, 1 if plans else 0, place, bar_line))
+        plans.append(plan := planner.advance(plan, place, bar_line))
         bar_line += place.meter.ticks
     return plans
 
