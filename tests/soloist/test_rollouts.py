@@ -12,7 +12,7 @@ from sideman.export.parity import trial_steps
 from sideman.models.phrase.memory import Outlook, empty_memory
 from sideman.models.phrase.network import Intent
 from sideman.music.chord_grid import ChordGrid
-from sideman.music.events import Harmony, Place, Step
+from sideman.music.events import LONGEST, Harmony, Place, Step
 from sideman.music.meter import COMMON_TIME, Meter
 from sideman.music.pitch import LOWEST
 from sideman.music.sheet import Change
@@ -59,7 +59,7 @@ class Song:
         """To the end of the bar after next. Its changes go on as far as any last note can."""
         bar = self.meter.ticks
         to_bar_line = bar - tick % bar
-        onsets = [0, *range(to_bar_line, 8 * bar, bar)] if self.has_chart else [0]
+        onsets = [0, *range(to_bar_line, 5 * bar + LONGEST, bar)] if self.has_chart else [0]
         changes = tuple(Change(onset, self.harmony(tick + onset).chord) for onset in onsets)
         return Stretch(to_bar_line + 2 * bar, changes, self.has_chart)
 
