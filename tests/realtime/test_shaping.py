@@ -28,10 +28,10 @@ def comped(pitches, bars, every=BAR, velocity=80, start=0):
     return [each for time in times for each in keys(time, pitches, 0.9 * every, velocity)]
 
 
-def test_three_choruses_build_and_one_stays_near_the_middle():
+def test_three_choruses_build_and_one_stays_at_the_middle():
     three, one = intensities(bars=24), intensities(bars=8)
     assert three == sorted(three) and three[0] < 0.25 and three[-1] > 0.8
-    assert one == sorted(one) and 0.4 < one[0] < 0.5 < one[-1] < 0.6
+    assert set(one) == {0.5}
 
 
 @pytest.mark.parametrize("setup", [{"bars": 200}, {"until": 70 * BAR}], ids=["long", "open"])
@@ -55,7 +55,8 @@ def test_it_follows_a_player_who_digs_in():
     chord = (48, 52, 55)
     quiet, hard = comped(chord, 4, velocity=50), comped(chord, 6, BEAT / 2, 120, start=4 * BAR)
     controls, _ = told([*running(10), *quiet, *hard], 10 * BAR)
-    assert controls[8].intensity < 0.4 and controls[-1].intensity > 0.8
+    levels = [each.intensity for each in controls]
+    assert min(levels[: len(levels) // 2]) < 0.4 and levels[-1] > 0.8
 
 
 def test_it_is_louder_at_a_higher_intensity():

@@ -8,8 +8,9 @@ from sideman.realtime.engine.time.song import Song
 
 MIDDLE = 0.5  # the intensity at which a style plays as it learnt
 
-# The first and last intensity of one chorus, of two, and of more.
-_BUILDS = ((0.42, 0.58), (0.25, 0.8), (0.1, 0.95))
+# The first and last intensity of one chorus, of two, and of more. A build inside one chorus would
+# slow a tune's opening strain, and so all its repeats.
+_BUILDS = ((MIDDLE, MIDDLE), (0.25, 0.8), (0.1, 0.95))
 _LONGEST_BUILD_CHORUSES, _LONGEST_BUILD_BARS = 6, 128  # past both, a build is too slow to hear
 _WAVE_BARS = 32
 _WAVE_HEIGHT = 0.12  # either side of the middle
