@@ -55,12 +55,11 @@ def _advantages(rewards: Tensor, values: Tensor) -> Tensor:
     return advantages
 
 
-def _is_comparable(windows: Arrays, lead_in: int) -> Tensor:
-    """For each of people's moments. Not those that end an interlude: the model makes no such rest."""
-    gaps = windows["follows_a_gap"]
-    counts = ~(gaps | np.roll(gaps, 1, axis=1)) & (windows["has_intent"][..., 0] > 0)
-    counts[:, :lead_in] = False
-    return torch.from_numpy(counts)
+def _has_intent(windows: Arrays, lead_in: int) -> Tensor:
+    """For each of people's moments, after the first few of its window."""
+    has_intent = windows["has_intent"][..., 0] > 0
+    has_intent[:, :lead_in] = False
+    return torch.from_numpy(has_intent)
 
 
 class _Session:
@@ -138,19 +137,20 @@ class _Session:
 
     @torch.no_grad()
     def _peoples_choices(self) -> list[Choices]:
-        """From all of the training tunes, once through."""
+        """From all of the training tunes, once through. An interlude counts as a long breath."""
         starts = np.arange(0, event_count(self._stream), _WINDOW - LEAD_IN)
         found = []
         for first in range(0, len(starts), _PEOPLES_WINDOWS):
             windows = cut(self._stream, starts[first : first + _PEOPLES_WINDOWS], _WINDOW)
             batch = tensors_of(windows)
             _, scene = self.network.eval().read(batch)
-            counts = _is_comparable(windows, LEAD_IN)
+            counts = _has_intent(windows, LEAD_IN)
             found.append([kind.only(counts) for kind in self._choices(batch["tokens"], scene)])
         return [Choices.joined(parts) for parts in zip(*found, strict=True)]
 
     @torch.no_grad()
     def _peoples_evidence(self) -> Tensor:
+        """Not of the moments that end an interlude, since the model makes no rest so long."""
         starts = self._random.integers(event_count(self._stream), size=_PEOPLES_WINDOWS)
         windows = cut(self._stream, starts, _WINDOW)
         phrase_data.hide_chart(windows, self._random)
@@ -159,7 +159,9 @@ class _Session:
         context, scene = self.network.eval().read(batch)
         tokens = batch["tokens"].flatten(0, 1)
         evidence = self.network.critic.evidence(tokens, context, scene.facts, scene.clues)
-        return evidence[_is_comparable(windows, _SETTLING).flatten()]
+        gaps = torch.from_numpy(windows["follows_a_gap"])
+        counts = _has_intent(windows, _SETTLING) & ~(gaps | gaps.roll(1, 1))
+        return evidence[counts.flatten()]
 
     def _players_loss(self, played: Played, advantages: Tensor) -> Tensor:
         counts = played.is_judged.clone()
