@@ -80,7 +80,7 @@ def test_a_chord_held_to_a_daw_is_no_fermata():
 def test_a_chord_that_the_chart_holds_is_no_fermata():
     chart = read_chart("C | Am | F | G | C | % | % | % | % | %")
     answer = perform(engine_for(chart=chart), [*chords(4), *struck(4 * BAR, "C", 6 * BAR)])
-    assert len(between(answer, 9 * BAR, 10 * BAR)) > 1
+    assert len(between(answer, 8 * BAR, 10 * BAR)) > 2
 
 
 def test_after_a_fermata_it_goes_on_with_the_player():

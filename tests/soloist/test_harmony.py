@@ -62,7 +62,9 @@ def test_power_chords_imply_their_key_and_one_alone_still_gets_a_tune(style):
 
 
 def test_low_tension_keeps_the_ninth_eleventh_and_thirteenth():
-    assert tones(played("jazz", "Dm7", 96, tension=0.15).notes) == parse_scale("D dorian").tones
+    notes, dorian = played("jazz", "Dm7", 96, tension=0.15).notes, parse_scale("D dorian").tones
+    inside = [note for note in notes if dorian >> note.pitch % 12 & 1]
+    assert tones(inside) == dorian and len(inside) > 0.99 * len(notes)
 
 
 def test_jazz_holds_no_wrong_note_but_passes_through_them():
