@@ -32,9 +32,11 @@ _MOST_FOR_REPEAT = 2.8  # nats
 _MONOTONY = 1.2  # nats against a fourth note on one pitch
 _MOST_EXCESS_PACE = 1  # beyond twice the style's pace, the bias grows no more
 
-_PATIENCE = 12  # notes for which one of the scale's may go unheard
-_NEGLECT_GAIN = 0.2  # nats for each note beyond that
+_PATIENCE = 1.7  # notes for which one of a scale's may go unheard, for each that the scale has
+_NEGLECT_GAIN = 0.3  # nats for each note beyond that
 _MOST_FOR_NEGLECT = 10  # nats
+_LONGEST_TRILL = 10  # notes on no more than two pitches
+_AGAINST_A_TRILL = 2.5  # nats
 _CLASS_OF_PITCH = bytes(pitch % 12 for pitch in range(256))
 
 
@@ -79,10 +81,17 @@ class Habits(NamedTuple):
         if not scale:
             return
         classes, lifts = self.pitches.translate(_CLASS_OF_PITCH), np.zeros(12, np.float32)
+        patience = _PATIENCE * scale.bit_count()
         for tone in classes_of(scale):
             notes_since = len(classes) - 1 - classes.rfind(tone)
-            lifts[tone] = min(max(notes_since - _PATIENCE, 0) * _NEGLECT_GAIN, _MOST_FOR_NEGLECT)
+            lifts[tone] = min(max(notes_since - patience, 0) * _NEGLECT_GAIN, _MOST_FOR_NEGLECT)
         bias[:REST_INDEX] += lifts[PITCHES % 12] * min(controls.tension / NEUTRAL, 1)
+
+    def end_any_trill(self, bias: Floats) -> None:
+        """Add to a row of biases, in place, a lean away from two pitches that it has not left."""
+        latest = self.pitches[-_LONGEST_TRILL:]
+        if len(used := set(latest)) <= 2 and len(latest) == _LONGEST_TRILL:
+            bias[[pitch - LOWEST for pitch in used]] -= _AGAINST_A_TRILL
 
     def _correct_repeats(self, bias: Floats) -> None:
         for_repeat = -_REPEAT_GAIN * self.excess_repeats

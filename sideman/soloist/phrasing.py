@@ -23,6 +23,7 @@ from sideman.soloist.rollouts import FOR_THE_HEAD, MEMORY, Course, Graphs, Rollo
 from sideman.soloist.session import BoundRun, Session
 from sideman.soloist.soloist import Logits, Plan, Question, State, Stretch
 from sideman.soloist.stalls import LatestBars
+from sideman.soloist.steering import open_on_the_chord
 from sideman.soloist.tries import Tries
 
 _NO_CHORD = situation.harmony_row(Harmony(None))
@@ -104,6 +105,14 @@ class PhraseSoloist(RecurrentSoloist):
         rows = _RowsAhead(self, plan, course, controls)
         rollouts = self._rollouts(lanes, self._sampling.trust > 0)
         return rollouts.play(start, course, rows, controls, self._log_floor)
+
+    def _bias(self, question: Question) -> Floats:
+        """People's melodies mostly open with a rest, so it has not learnt how to open on a note."""
+        bias, state, chord = super()._bias(question), question.plan.state, question.harmony.chord
+        if chord and state.history.place is None:
+            open_on_the_chord(bias, chord.tones)
+        state.habits.end_any_trill(bias)
+        return bias
 
     def _tones_to_use(self, question: Question) -> int:
         """Over one long chord, a style with tunes would otherwise keep to the chord's own tones."""
@@ -209,9 +218,12 @@ class _RowsAhead:
 
     def for_the_head(self, tick: int, harmony: Harmony) -> tuple[Any, ...]:
         soloist, place, heard = self._soloist, self._places[tick], self._course.heard_before(tick)
-        key = tick if soloist.manifest.signature else (harmony.chord, heard)  # licks have places
+        state = self._plan.state
+        is_special = soloist.manifest.signature or not tick  # licks and first notes have places
+        key = tick if is_special else (harmony.chord, heard)
         if key not in self._biases:
-            as_if = Plan(self._plan.state._replace(may_rest=True, chords=heard), place, None)
+            past = state.history._replace(place=place) if tick else state.history
+            as_if = Plan(state._replace(history=past, may_rest=True, chords=heard), place, None)
             self._biases[key] = soloist._bias(Question(as_if, harmony, self._controls))
         moment = self._bars[tick - place.position]
         return self._biases[key], *soloist._chord_inputs(moment, harmony, self._controls)

@@ -8,7 +8,7 @@ from sideman.music.events import REST, Step
 _Bar = tuple[tuple[int, int], ...]  # each note's position and pitch
 
 _BARS = 4  # that are judged together
-_FEWEST_PITCHES = 3
+_FEWEST_PITCHES = 3  # an octave is the same pitch
 _FEWEST_ON_A_VAMP = 4  # where no change of chord gives the same notes a new colour
 _LEAST_NOTES = 6  # with fewer, the line is only resting
 
@@ -44,6 +44,6 @@ class LatestBars(NamedTuple):
         if len(latest) < _BARS or len(pitches) < _LEAST_NOTES:
             return False
         fewest = _FEWEST_ON_A_VAMP if self.is_vamping else _FEWEST_PITCHES
-        if len(set(pitches)) < fewest or len(set(latest)) == 1:
+        if len({pitch % 12 for pitch in pitches}) < fewest or len(set(latest)) == 1:
             return True
         return len(self.finished) == 2 * _BARS and len(set(self.finished)) <= 2

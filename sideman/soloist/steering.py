@@ -47,6 +47,7 @@ _PLAINEST_WITH_EXTENSIONS = 0.15  # the tension below which even a consonant 9th
 _UNSAFE_OVER_NO_THIRD = -10  # for a note that the key may lack
 _SAFE_OVER_NO_THIRD = 0.5  # for the others, since two chord tones make no tune
 _IN_KEY_IN_A_RIFF = 8  # in place of the style's own lean
+_FIRST_NOTE_OUTSIDE = 4
 
 PITCHES = np.arange(LOWEST, REST)
 _DURATIONS = np.arange(1, LONGEST + 1)
@@ -137,6 +138,11 @@ def _row_with_no_chord(
         halvings = np.log2(sampling.shortest / seconds).clip(min=0)
         durations = durations - _TOO_QUICK * halvings
     return np.concatenate((pitches, durations), dtype=np.float32)
+
+
+def open_on_the_chord(bias: Floats, chord_tones: int) -> None:
+    """Add to a row of biases, in place, a lean for a melody's first note."""
+    bias[:REST_INDEX] -= _FIRST_NOTE_OUTSIDE * _is_outside(chord_tones)
 
 
 def _indices_of(low: int, high: int) -> slice:

@@ -13,7 +13,7 @@ from sideman.formats.midi.melody import keys_of
 from sideman.formats.midi.tracks import read_recording
 from sideman.music.events import Harmony, Place
 from sideman.music.habits import habits_of
-from sideman.music.meter import COMMON_TIME, EIGHTH, FASTEST
+from sideman.music.meter import COMMON_TIME, EIGHTH, FASTEST, WHOLE
 from sideman.music.styles import SHIPPED_STYLES
 from sideman.music.symbols import parse_chord
 from sideman.soloist.soloist import Soloist
@@ -224,6 +224,19 @@ def test_it_keeps_the_bar_in_each_meter(style, meter):
     least = 0.85 if style == "jazz" else 0.93  # at this tempo, the Weimar soloists have 0.91
     assert sum(places[place] for place in on_the_grid) > least * places.total()
     assert all(sheet.length == BARS * bar for sheet in sheets)
+
+
+@pytest.mark.parametrize("style", ["jazz", "folk", "pop"])
+def test_a_solo_opens_on_its_chord(style):
+    sheets = [take.sheet for take in sideman.takes("C | F", 40, style=style, choruses=1, seed=0)]
+    assert np.mean([sheet.notes[0].pitch % 12 in (0, 4, 7) for sheet in sheets]) >= 0.9
+
+
+def test_pop_breathes_at_the_ends_of_a_charts_four_bar_lines():
+    takes = sideman.takes(CHARTS["pop"], 30, style="pop", choruses=2, intensity=0.5, seed=0)
+    notes = (note for take in takes for note in take.sheet.excerpt(0, 12).notes)
+    first, _, third, last = np.bincount([note.onset // WHOLE % 4 for note in notes])
+    assert last < 0.8 * min(first, third)
 
 
 @each_style
