@@ -175,8 +175,7 @@ class BoundRun:
         raw_inputs: Sequence[str] = (),
     ) -> None:
         self._binding = binding = session.runtime.io_binding()
-        # Going round the runtime's Python wrapper saves a hundredth of a note's time at each run.
-        self._run = partial(session.runtime._sess.run_with_iobinding, binding._iobinding, None)
+        self._run = partial(session.runtime.run_with_iobinding, binding)
         self._is_on_gpu = session.processor != "cpu"
         self._gpu_inputs: dict[str, DeviceTensor] = {}
         self.bind_output = binding.bind_ortvalue_output
