@@ -1,6 +1,7 @@
 """What the phrase model is told to aim for: a passage's character, its register and its scale."""
 
 import math
+from functools import lru_cache
 from random import Random
 from statistics import NormalDist
 
@@ -56,13 +57,14 @@ class CharacterBank:
         spread = paces - paces.mean()
         # How a character changes as the pace goes up by 1. The 1 steadies it in a small bank.
         self.busier: Floats = spread @ characters / (spread @ spread + 1)
+        self._suiting = lru_cache(maxsize=64)(self._nearest_to)  # a chart's settings come round
 
     def draw(self, place: Place, busyness: float, lift: float, random: Random) -> Floats:
         """One that suits the place, and has about the pace that is wanted.
 
         `busyness` is its rank among people's paces there, as a normal deviate. `lift` adds to that pace.
         """
-        suitable = self._suitable(place)
+        suitable = self._suiting(setting_of(place).tobytes())
         paces = self._paces[suitable]
         rank = NormalDist().cdf(busyness)
         wanted = float(np.sort(paces)[round(rank * (len(paces) - 1))]) + lift
@@ -72,8 +74,8 @@ class CharacterBank:
         character: Floats = self._characters[index] + beyond_the_bank * self.busier
         return character
 
-    def _suitable(self, place: Place) -> np.ndarray:
-        gaps = np.nan_to_num(np.abs(self._settings - setting_of(place)))
+    def _nearest_to(self, setting: bytes) -> np.ndarray:
+        gaps = np.nan_to_num(np.abs(self._settings - np.frombuffer(setting, np.float32)))
         gaps[:, 0] = gaps[:, 0] > 0  # no meter is nearer than another
         distances = gaps @ _SETTING_WEIGHTS
         nearest = np.sort(distances)[:_SUITABLE]
