@@ -48,7 +48,7 @@ def test_a_loop_does_not_build_and_a_set_intensity_stays():
 
 def test_a_knob_takes_over_from_auto_within_a_beat():
     controls, _ = told([cc(BAR, "intensity", 127)], 1.5 * BAR, clock="internal", chart=CHART)
-    assert controls[0].intensity < 0.5 and controls[-1].intensity == 1
+    assert controls[0].intensity < 0.6 and controls[-1].intensity == 1
 
 
 def test_it_follows_a_player_who_digs_in():

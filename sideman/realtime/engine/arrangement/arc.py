@@ -34,5 +34,5 @@ def planned_intensity(arranger: Arranger, song: Song, bar: int) -> float | None:
 
 
 def wave(bar: int) -> float:
-    """It starts from its lowest."""
-    return MIDDLE - _WAVE_HEIGHT * math.cos(math.tau * bar / _WAVE_BARS)
+    """It starts from the middle, since a tune keeps the pace that it began with."""
+    return MIDDLE + _WAVE_HEIGHT * math.sin(math.tau * bar / _WAVE_BARS)
