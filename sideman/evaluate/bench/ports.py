@@ -20,7 +20,7 @@ from sideman.music.meter import QUARTER, WHOLE
 from sideman.realtime.scheduling import real_time
 
 Result = dict[str, Any]
-# A folk line has a note on nearly every beat, all on sixteenths, so each can be set against the grid.
+# A folk line has a note on nearly every beat. All but its rare triplets can be set against sixteenths.
 _STRICT = ("--style", "folk", "--tension", "0", "--feel", "straight", "--seed", "1")
 _TEMPO, _HALF_BAR = 163, 2 * QUARTER  # an odd tempo, so that beats fall all over JACK's period
 _LATENESSES = (-10, 0, 5, 10, 15, 20, 25, 30, 40)  # milliseconds
