@@ -18,7 +18,7 @@ from scripted import (
     struck,
 )
 
-from sideman.evaluate.bench.script import faults, off_grid, onsets
+from sideman.evaluate.bench.script import faults, onsets
 from sideman.formats.chart import read_chart
 from sideman.music import midi
 from sideman.music.meter import Meter
@@ -41,7 +41,9 @@ def test_it_locks_from_cold_and_plays_on_the_grid(tempo):
     script = clip("C | F | G | C", 2, tempo)
     answer = perform(engine_for(), script.messages)
     assert times(answer)[0] == 0
-    assert np.percentile(off_grid(script, answer), 80) < 0.004
+    beats = np.array([time for time, _ in onsets(answer)]) * tempo / 60
+    sixteenths, triplets = (abs(beats - np.round(beats * parts) / parts) for parts in (4, 3))
+    assert np.percentile(np.minimum(sixteenths, triplets), 80) * 60 / tempo < 0.004
     assert not faults(answer)
 
 
