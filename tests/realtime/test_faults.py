@@ -1,3 +1,4 @@
+import gc
 import os
 import random
 import sys
@@ -111,6 +112,7 @@ def test_hours_of_playing_show_no_drift_and_flat_memory():
         assert len(notes) > 1000
         assert max(abs((time + 0.01) % TICK - 0.01) for time in notes if time > 5 * BAR) < 0.004
         del script, messages, notes
+        gc.collect()  # after other tests the heap is large, and Python seldom does so by itself
         blocks.append(sys.getallocatedblocks())
     assert engine.view.tick_at(hours * 3600 - 0.001) == hours * 1800 * 96 - 1
     assert max(blocks[4:]) - max(blocks[:5]) < 15_000  # the form memory fills, is halved, and fills
