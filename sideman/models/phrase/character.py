@@ -13,8 +13,7 @@ from sideman.encoding.features import Floats
 from sideman.encoding.intent import CHARACTER_WIDTH
 from sideman.encoding.situation import MOMENTS, MOMENTS_IN_EIGHT_BARS
 from sideman.encoding.tokens import INTERVALS, WIDEST_INTERVAL
-from sideman.models.phrase import memory
-from sideman.models.phrase.memory import AGREEMENTS
+from sideman.models.phrase.memory import AGREEMENTS, TOKEN_COLUMN
 from sideman.models.windows import Arrays
 from sideman.music.events import LONGEST, REST_TOKEN
 from sideman.music.meter import SIXTEENTH, WHOLE
@@ -53,7 +52,7 @@ def traits_of(passage: Arrays, centre: int) -> Floats:
     classes = (pitches + LOWEST) % 12
     agreement = passage["agreement"].reshape(-1, AGREEMENTS, MOMENTS).astype(np.float32)
     traits = (
-        _shares(passage["tokens"][:, list(memory.TOKENS).index("interval")], INTERVALS),
+        _shares(passage["tokens"][:, TOKEN_COLUMN["interval"]], INTERVALS),
         _shares(pitches - centre + WIDEST_INTERVAL, INTERVALS),
         _shares(durations[is_note], _LONG_DURATIONS),
         _shares(durations[~is_note] // (LONGEST // _LONG_DURATIONS), _LONG_DURATIONS)

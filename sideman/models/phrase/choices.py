@@ -10,7 +10,7 @@ from torch.nn import functional
 from sideman.encoding.intent import LINE_BARS
 from sideman.encoding.situation import HALF_BAR_LAGS, MOMENTS, MOMENTS_IN_EIGHT_BARS
 from sideman.models.phrase.last_event import LastEvent
-from sideman.models.phrase.memory import INTERVAL, OVER_FOUR_EVENTS, PITCH, TOKENS
+from sideman.models.phrase.memory import INTERVAL, OVER_FOUR_EVENTS, PITCH, TOKEN_COLUMN
 from sideman.models.phrase.network import Scene, last_pitch_levels
 
 LEAD_IN = 4  # events at the start of a sequence, which are only the setting of later ones
@@ -18,7 +18,7 @@ LEAD_IN = 4  # events at the start of a sequence, which are only the setting of 
 _NEAR_MOMENTS = [*range(MOMENTS_IN_EIGHT_BARS), *range(len(HALF_BAR_LAGS), MOMENTS)]
 _RUNS = [OVER_FOUR_EVENTS + PITCH, OVER_FOUR_EVENTS + INTERVAL]
 _WHOLE_RUN_POWER = 4  # of an agreement; it is then large only where all of a run is repeated
-_BAR_TOKEN = list(TOKENS).index("bar")
+_BAR_TOKEN = TOKEN_COLUMN["bar"]
 _LEAPS = slice(5, None)  # among the kinds of interval: a fourth or more
 _ONE_BEAT, _TWO_BEATS_OR_MORE = slice(-4, -2), slice(-2, None)  # among the kinds of duration
 

@@ -37,9 +37,9 @@ _INTENT_COLUMNS = {
 }
 # The share of windows that lack each of these, so that one model plays with them and without.
 NO_CHART, _NO_END, _NO_INTENT, _NO_SCALE = 0.4, 0.4, 0.3, 0.75
-_BAR_TOKEN, _BARS_LEFT_TOKEN, _TEMPO_TOKEN = map(
-    list(memory.TOKENS).index, ("bar", "bars left", "tempo")
-)
+_BAR_TOKEN = memory.TOKEN_COLUMN["bar"]
+_BARS_LEFT_TOKEN = memory.TOKEN_COLUMN["bars left"]
+_TEMPO_TOKEN = memory.TOKEN_COLUMN["tempo"]
 
 
 def _situation(steps: Sequence[Step], style: int, shares: type) -> Arrays:

@@ -9,12 +9,11 @@ from sideman.encoding.situation import SHAPE_TOKENS
 from sideman.encoding.tokens import BEATS, MASK_BITS, PART_BITS, REST_DEGREE, WIDEST_INTERVAL
 from sideman.models.layers import add_constants
 from sideman.models.phrase import memory
-from sideman.models.phrase.memory import rows_of
+from sideman.models.phrase.memory import TOKEN_COLUMN, rows_of
 from sideman.music.meter import EIGHTH, QUARTER, WHOLE
 
 _GRIDS = (WHOLE, WHOLE // 2, QUARTER, EIGHTH)  # that an event may begin or end on
-_COLUMN = {name: column for column, name in enumerate(memory.TOKENS)}
-_SHAPE_COLUMNS = slice(_COLUMN["chord 0"], _COLUMN["chord 0"] + len(SHAPE_TOKENS))
+_SHAPE_COLUMNS = slice(TOKEN_COLUMN["chord 0"], TOKEN_COLUMN["chord 0"] + len(SHAPE_TOKENS))
 
 
 class LastEvent(NamedTuple):
@@ -51,7 +50,7 @@ class LastEventReader(nn.Module):
 
     def forward(self, tokens: Tensor) -> LastEvent:
         def token(name: str) -> Tensor:
-            return tokens[:, _COLUMN[name], None]
+            return tokens[:, TOKEN_COLUMN[name], None]
 
         end = token("beat") % BEATS * QUARTER + token("tick")
         onset = end - (token("duration") + 1)

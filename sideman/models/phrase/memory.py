@@ -57,6 +57,7 @@ TOKENS = {
     **situation.SHAPE_TOKENS,
     **situation.PLACE_ROW_TOKENS,
 }
+TOKEN_COLUMN = {name: column for column, name in enumerate(TOKENS)}
 
 
 class Outlook(NamedTuple):
